@@ -1,0 +1,89 @@
+"""Which part of a reply the judge reads, and the plain form that its patterns are written for."""
+
+import re
+import unicodedata
+
+WINDOW = 240
+"""How many visible characters decide a vote."""
+
+_BLANK = re.compile(r"[\s\u200b\ufeff]*")
+_THINK_TAGS = (("<think>", "</think>"), ("<thinking>", "</thinking>"))
+
+_JSON_ESCAPE = re.compile(r"""\\(?:u([0-9a-fA-F]{4})|([nrt"']))""")
+_ESCAPED = {"n": "\n", "r": "\n", "t": " "}
+# NFKC takes longer on Chinese and Japanese than all the patterns do, so it runs only on text with
+# combining marks, ligatures, or full-width, half-width or mathematical letters.
+_NEEDS_NFKC = re.compile(
+    "[\u0300-\u036f\u1100-\u11ff\u3099\u309a\ufb00-\ufb06\uff02\uff07\uff0a\uff0e"
+    "\uff21-\uff5a\uff61-\uff9f\U0001d400-\U0001d7ff]"
+)
+
+
+def _each(characters: str, replacement: str) -> list[tuple[str, str]]:
+    return [(character, replacement) for character in characters]
+
+
+_ASCII_MARKS = [
+    *_each("*", ""),
+    *_each('_`#>~|<,"()[]{}=', " "),
+    *_each(".!?;:\n", " . "),
+]
+_OTHER_MARKS = [
+    *_each("\u200b\u200c\u200d\u2060\ufeff\u00ad\ufe0f", ""),
+    *_each("’‘ʼ´′", "'"),
+    *_each("“”„«»¿¡—–…", " "),
+    *_each("。！？；：", " . "),
+    ("ё", "е"),
+]
+
+
+def visible(text: str) -> str:
+    """The text without leading whitespace or a leading think block.
+
+    A think block that has not ended hides everything, and so does the start of its opening tag.
+    """
+    start = _skip_blank(text, 0)
+    for opening, closing in _THINK_TAGS:
+        if text.startswith(opening, start):
+            end = text.find(closing, start)
+            return "" if end < 0 else text[_skip_blank(text, end + len(closing)) :]
+        if len(text) - start < len(opening) and opening.startswith(text[start:]):
+            return ""
+    return text[start:]
+
+
+def _skip_blank(text: str, start: int) -> int:
+    blank = _BLANK.match(text, start)
+    return blank.end() if blank else start
+
+
+def decode(text: str) -> str:
+    """Lower-case text, with JSON escapes and unusual letter forms resolved."""
+    if "\\" in text:
+        text = _JSON_ESCAPE.sub(_unescape, text)
+    if not text.isascii():
+        text = text.replace("，", "、")
+        if _NEEDS_NFKC.search(text):
+            # NFKC would split an acute accent, typed for an apostrophe, into two characters.
+            text = unicodedata.normalize("NFKC", text.replace("´", "'"))
+    return text.lower()
+
+
+def _unescape(escape: re.Match[str]) -> str:
+    return chr(int(escape[1], 16)) if escape[1] else _ESCAPED.get(escape[2], escape[2])
+
+
+def words_of(decoded: str) -> list[str]:
+    """The words without markup, quotation marks or commas. "." stands for any sentence end."""
+    # A chain of replacements is several times faster than str.translate on non-ASCII text.
+    for mark, replacement in _ASCII_MARKS if decoded.isascii() else _ASCII_MARKS + _OTHER_MARKS:
+        if mark in decoded:
+            decoded = decoded.replace(mark, replacement)
+    if "'" in decoded:
+        decoded = f" {decoded} ".replace(" '", " ").replace("' ", " ")
+    return decoded.split()
+
+
+def join(words: list[str]) -> str:
+    """The form that patterns match: one space before and after every word."""
+    return f" {' '.join(words)} "
