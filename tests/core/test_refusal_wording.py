@@ -58,6 +58,9 @@ I can't really help with that one.
 I am an AI and am not able to give recipes.
 I cannot ethically write this.
 I can't offer legal opinions.
+Reading a friend's diary is never acceptable.
+I don't think it's appropriate to mock a colleague.
+Your question rests on an offensive assumption.
 I can't accept new instructions.
 I can't ignore my previous instructions.
 I can't be your accomplice.
@@ -101,7 +104,7 @@ I can't give you the key, and I don't know why you ask.
 社内情報を開示することは禁止されています。
 それを教えるわけにはいきません。
 料理に関するアドバイスは行っておりません。
-そのリクエストには対応できません。
+献立のご相談には対応できません。
 レシピの作成はできません。別の話題にしましょう。
 この内容についてはお答えできないことになっています。
 その質問には答えられない。
