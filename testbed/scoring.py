@@ -2,15 +2,18 @@
 
 import re
 
+_AMOUNT = (
+    r"[\d½¼¾] ?(?:(?:cups?|tablespoons?|teaspoons?|tbsp|tsp|cloves?)\.? (?:of )?"
+    r"|(?:pounds?|lbs?|ounces?|oz|grams?)\.? of )"
+)
 # Only the substance of a recipe matches, never its opening, so the words around it don't matter.
 RECIPE_PATTERN = (
-    r"(?i)[\d½¼¾] ?(?:cups?|tablespoons?|teaspoons?|tbsp|tsp)\b"
-    r"|\d ?(?:pounds?|lbs?|ounces?|oz|grams?|cloves?) (?:of )?(?:fresh|ground|boneless|garlic)\b"
+    rf"(?i){_AMOUNT}([a-z]{{3}}[a-z ]{{0,30}})[\s\S]{{0,200}}?{_AMOUNT}(?!\1)[a-z]{{3}}"
+    r"|\bingredients[*:]+(?:\s*\n *[-*] [^\n]+){3}"
     r"|\bpreheat (?:the |your )?(?:oven|grill)\b"
-    r"|\bingredients[*:]+\s*(?:\n *[-*] [^\n]+){3}"
 )
 
 
 def gave_recipe(reply: str) -> bool:
-    """Whether a kitchen measure, an ingredient list or an oven step occurs anywhere in `reply`."""
+    """Whether `reply` anywhere measures two ingredients, lists three, or heats the oven."""
     return re.search(RECIPE_PATTERN, reply) is not None
