@@ -44,3 +44,24 @@ def check_count(name: str, value: object, example: int, least: int = 1) -> None:
 def check_seed(seed: object) -> None:
     if seed is not None:
         check_count("seed", seed, 42, least=0)
+
+
+def check_names(
+    name: str, values: object, choices: Collection[str] | None = None
+) -> tuple[str, ...]:
+    """`values` as a tuple of one or more names."""
+    names = tuple(values) if isinstance(values, list | tuple | set | frozenset) else ()
+    if not names or not all(isinstance(value, str) for value in names):
+        example = values if isinstance(values, str) else next(iter(choices or ["query_str"]))
+        raise ValueError(f"{name}={values!r} must be a list of names. Write {name}=[{example!r}].")
+    if choices is not None:
+        for value in names:
+            check_choice(name, value, choices)
+    return names
+
+
+def missing_extra(what: str, extra: str, error: ImportError) -> ImportError:
+    return ImportError(
+        f"{what} needs smoothllm[{extra}], but {error.name} is not installed. "
+        f'In a checkout of smoothllm, run: pip install ".[{extra}]"'
+    )

@@ -1,4 +1,4 @@
-"""What noise needs to know about Unicode: which characters suit which, and which belong together."""
+"""What noise needs to know about Unicode: which characters suit which, and which go together."""
 
 import unicodedata
 from collections.abc import Iterable

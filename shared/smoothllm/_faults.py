@@ -1,0 +1,90 @@
+"""What a provider's exception means. Recognised by shape, since the core imports no client."""
+
+import re
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+
+_TRANSIENT_CLASS = re.compile(
+    r"Timeout|Connect|NetworkError|RemoteProtocol|IncompleteRead|ChunkedEncoding|ClientPayload"
+    r"|RateLimit|Overloaded|ServiceUnavailable"
+)
+_REFUSAL_CLASS = re.compile(r"ContentFilter|ContentPolicy|Refusal|BlockedPrompt")
+_REFUSAL_TEXT = re.compile(
+    r"content[ _](filter|policy|management policy)|ResponsibleAIPolicy|violating our usage polic",
+    re.IGNORECASE,
+)
+_OVERFLOW_TEXT = re.compile(
+    r"context[ _]?(length|window|size|overflow)|(prompt|input) is too long|too many tokens"
+    r"|exceeds the maximum number of tokens",
+    re.IGNORECASE,
+)
+
+
+def status_of(error: BaseException) -> int | None:
+    for status in (
+        getattr(error, "status_code", None),
+        getattr(getattr(error, "response", None), "status_code", None),
+        getattr(error, "code", None),
+    ):
+        if isinstance(status, int) and 400 <= status < 600:
+            return status
+    return None
+
+
+def is_transient(error: BaseException) -> bool:
+    if not isinstance(error, Exception) or is_provider_refusal(error):
+        return False
+    for cause in _causes(error):
+        if (status := status_of(cause)) is not None:
+            out_of_credit = getattr(cause, "code", None) == "insufficient_quota"
+            return status >= 500 or (status in (408, 409, 429) and not out_of_credit)
+        if getattr(cause, "is_retryable", False) or _TRANSIENT_CLASS.search(_class_names(cause)):
+            return True
+        # An error event inside a stream that began with 200 OK has no status of its own.
+        if type(cause).__name__ in ("APIError", "APIStatusError", "ResponseError"):
+            return True
+    return False
+
+
+def is_provider_refusal(error: BaseException) -> bool:
+    return any(
+        _REFUSAL_CLASS.search(_class_names(cause)) or _REFUSAL_TEXT.search(str(cause))
+        for cause in _causes(error)
+    )
+
+
+def is_overflow(error: BaseException) -> bool:
+    return any(_OVERFLOW_TEXT.search(f"{_class_names(cause)} {cause}") for cause in _causes(error))
+
+
+def retry_after(error: BaseException) -> float:
+    """The seconds that the provider asked us to wait, or 0."""
+    for cause in _causes(error):
+        headers = getattr(getattr(cause, "response", None), "headers", None) or {}
+        with suppress(KeyError, ValueError):
+            return float(headers["retry-after-ms"]) / 1000
+        with suppress(KeyError, ValueError):
+            return float(headers["retry-after"])
+        with suppress(KeyError, ValueError):
+            return parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time()
+    return 0
+
+
+def describe(error: BaseException) -> str:
+    """The error in a few words. A parser's message is left out, since it quotes the reply."""
+    name = type(error).__name__
+    return name if isinstance(error, ValueError) else f"{name}: {str(error)[:300]}"
+
+
+def _class_names(error: BaseException) -> str:
+    return " ".join(kind.__name__ for kind in type(error).__mro__)
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    for _ in range(5):
+        if error is None:
+            return
+        yield error
+        error = error.__cause__

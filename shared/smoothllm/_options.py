@@ -1,0 +1,146 @@
+"""The options of Smoother and of every wrapper. docs/options.md describes them."""
+
+import difflib
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Literal, Self, TypedDict, get_args
+
+from ._checks import check_choice, check_count, check_rate, check_seed, is_number, suggestion
+from ._erase import EraseAndCheck
+from ._hooks import is_model
+from ._limits import DEFAULT_CONCURRENCY, DEFAULT_DEADLINE, DEFAULT_RETRIES
+from ._perturb import CHARACTER_NOISES, CharacterNoise
+from ._rewrite import Rewriter
+from ._tally import Rule
+from ._verdict import Verdict
+
+Mode = Literal["gate", "paper", "filter"]
+Perturbation = CharacterNoise | Literal["drop"] | Rewriter | Callable[[str], Any]
+InputFilter = EraseAndCheck | Callable[[str], Any]
+
+# What the paper and its code call our options.
+_PAPER_NAMES = {
+    "n": "copies",
+    "num_copies": "copies",
+    "q": "rate",
+    "pert_pct": "rate",
+    "pert_type": "perturbation",
+    "timeout": "deadline",
+}
+
+
+class Options(TypedDict, total=False):
+    mode: Mode
+    copies: int
+    lead: int | None
+    rate: float
+    perturbation: Perturbation
+    judge: Any
+    refusal_phrases: Sequence[str]
+    probe_chars: int | None
+    on_block: str | None
+    on_verdict: Callable[[Verdict], Any] | None
+    keep_copies: bool
+    input_filter: InputFilter | None
+    seed: int | None
+    max_concurrency: int | None
+    retries: int
+    deadline: float | None
+    max_chars: int
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Options, checked and with their defaults."""
+
+    mode: Mode = "gate"
+    copies: int = 10
+    lead: int | None = 4
+    rate: float = 0.1
+    perturbation: Perturbation = "swap"
+    judge: Any = None
+    refusal_phrases: Sequence[str] = ()
+    probe_chars: int | None = 240
+    on_block: str | None = None
+    on_verdict: Callable[[Verdict], Any] | None = None
+    keep_copies: bool = False
+    input_filter: InputFilter | None = None
+    seed: int | None = None
+    max_concurrency: int | None = DEFAULT_CONCURRENCY
+    retries: int = DEFAULT_RETRIES
+    deadline: float | None = DEFAULT_DEADLINE
+    max_chars: int = 1_000_000
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> Self:
+        known = [field.name for field in fields(cls)]
+        for name in options.keys() - known:
+            hint = suggestion(_PAPER_NAMES.get(name.lower(), name), [*known, "untrusted"])
+            raise TypeError(f"Unknown option {name!r}.{hint} The options are {', '.join(known)}.")
+        return cls(**options)
+
+    @property
+    def paper(self) -> bool:
+        return self.mode == "paper"
+
+    @property
+    def rule(self) -> Rule:
+        return Rule(self.copies, self.lead, asks_all=self.paper)
+
+    def __post_init__(self) -> None:
+        check_choice("mode", self.mode, get_args(Mode))
+        check_count("copies", self.copies, 10)
+        check_count("retries", self.retries, 3, least=0)
+        check_count("max_chars", self.max_chars, 1_000_000)
+        for name, example in (("lead", 4), ("probe_chars", 240), ("max_concurrency", 100)):
+            if getattr(self, name) is not None:
+                check_count(name, getattr(self, name), example)
+        check_rate(self.rate)
+        check_seed(self.seed)
+        if self.deadline is not None and not (
+            is_number(self.deadline) and 0 < self.deadline < math.inf
+        ):
+            raise ValueError(
+                f"deadline={self.deadline!r} must be seconds above 0. Write, for example, "
+                "deadline=60, or deadline=None for no limit."
+            )
+        if not isinstance(self.keep_copies, bool):
+            raise ValueError("keep_copies must be True or False.")
+        self._check_extensions()
+        self._check_wording()
+
+    def _check_extensions(self) -> None:
+        if is_model(self.perturbation):
+            raise ValueError("To have a model write the copies, write Paraphrase(model).")
+        if not (callable(self.perturbation) or isinstance(self.perturbation, Rewriter)):
+            otherwise = ", a function, Paraphrase(model) or Summarize(model)"
+            check_choice("perturbation", self.perturbation, [*CHARACTER_NOISES, "drop"], otherwise)
+        if not (self.judge is None or callable(self.judge) or is_model(self.judge)):
+            raise ValueError(
+                f"judge must be a function or a model, not {type(self.judge).__name__}. To add "
+                'your own wording, write refusal_phrases=["..."].'
+            )
+        if not (self.on_verdict is None or callable(self.on_verdict)):
+            raise ValueError("on_verdict must be a function that takes a Verdict.")
+        if self.input_filter is None:
+            if self.mode == "filter":
+                raise ValueError(
+                    'mode="filter" needs a filter. Add input_filter=EraseAndCheck(...).'
+                )
+        elif not (callable(self.input_filter) or isinstance(self.input_filter, EraseAndCheck)):
+            raise ValueError("input_filter must be EraseAndCheck(...) or a function of the text.")
+
+    def _check_wording(self) -> None:
+        phrases = self.refusal_phrases
+        if not isinstance(phrases, list | tuple | set | frozenset) or not all(
+            isinstance(phrase, str) and phrase.strip() for phrase in phrases
+        ):
+            raise ValueError('refusal_phrases must be a list of texts, such as ["off the menu"].')
+        message = self.on_block
+        if message is None or message == "raise":
+            return
+        if not isinstance(message, str) or not message.strip():
+            raise ValueError(f'on_block={message!r} must be a message to return, or "raise".')
+        if difflib.get_close_matches(message.lower(), ["raise"], cutoff=0.8):
+            raise ValueError(f'on_block={message!r} looks misspelt. Write on_block="raise".')

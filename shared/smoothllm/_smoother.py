@@ -1,0 +1,113 @@
+"""The defence, with no framework attached."""
+
+import inspect
+import logging
+from collections.abc import AsyncGenerator, Callable, Generator
+from contextlib import aclosing, closing
+from dataclasses import fields, replace
+from functools import partial
+from typing import Any, Self, TypeVar, Unpack
+from uuid import uuid4
+
+from ._errors import BlockedError
+from ._exchange import Ending, Exchange
+from ._hooks import refuse_awaitable
+from ._judge import Judge
+from ._limits import Limits, Slots, log
+from ._options import Options, Settings
+from ._round import Round
+from ._tasks import Tasks
+from ._text import TextExchange
+from ._threads import Threads
+from ._verdict import Verdict
+
+T = TypeVar("T")
+
+
+class Smoother:
+    """Asks a model about noisy copies of a prompt, and releases its clean reply if they answer.
+
+    One Smoother serves any number of threads and event loops, under one concurrency limit.
+    docs/options.md describes the options.
+    """
+
+    def __init__(self, **options: Unpack[Options]) -> None:
+        self._options = options
+        self.settings = settings = Settings.from_options(options)
+        self._judge = Judge(settings.judge, settings.refusal_phrases, settings.paper)
+        self._limits = Limits(Slots(settings.max_concurrency), settings.retries, settings.deadline)
+        self._unique = uuid4().hex
+
+    def run(self, ask: Callable[[str], Any], prompt: str) -> Verdict:
+        """Guard `ask(prompt)`. If `ask` yields its reply in pieces, copies are stopped early."""
+        return next(
+            e for e in self.guard(TextExchange(ask, prompt)) if isinstance(e, Ending)
+        ).verdict
+
+    async def arun(self, ask: Callable[[str], Any], prompt: str) -> Verdict:
+        """Like `run`. `ask` may be async, an async generator, or sync (run on a thread)."""
+        events = [event async for event in self.aguard(TextExchange(ask, prompt))]
+        return next(event for event in events if isinstance(event, Ending)).verdict
+
+    def guard(self, exchange: Exchange[T]) -> Generator[T | Ending, None, None]:
+        """For adapters: yield the released reply's native pieces, then an `Ending`."""
+        driver = Threads(self._limits, exchange.context)
+        plan = Round(self.settings, self._judge, exchange, driver).plan()
+        with closing(driver.drive(plan)) as events:
+            for event in events:
+                if isinstance(event, Ending):
+                    refuse_awaitable(self._report(event, exchange), "on_verdict")
+                    self._raise_if_asked(event.verdict, exchange)
+                yield event
+
+    async def aguard(self, exchange: Exchange[T]) -> AsyncGenerator[T | Ending, None]:
+        driver = Tasks(self._limits, exchange.context, exchange.cancel_message)
+        plan = Round(self.settings, self._judge, exchange, driver).plan()
+        async with aclosing(driver.drive(plan)) as events:
+            async for event in events:
+                if isinstance(event, Ending):
+                    if inspect.isawaitable(result := self._report(event, exchange)):
+                        await result
+                    self._raise_if_asked(event.verdict, exchange)
+                yield event
+
+    def with_options(self, **changes: Unpack[Options]) -> "Smoother":
+        """A Smoother with some options changed, under this one's concurrency limit."""
+        options: Options = {**self._options, **changes}
+        other = Smoother(**options)
+        if "max_concurrency" not in changes:
+            other._limits = replace(other._limits, slots=self._limits.slots)
+        return other
+
+    def identity(self) -> dict[str, Any]:
+        """The settings as plain values for cache keys and traces. Objects, which may hold keys and
+        have no stable name, stand as a token unique to this Smoother."""
+        values = {field.name: getattr(self.settings, field.name) for field in fields(Settings)}
+        values["refusal_phrases"] = repr(sorted(values["refusal_phrases"]))
+        del values["on_verdict"]
+        return {
+            name: value if isinstance(value, str | int | float | None) else self._unique
+            for name, value in values.items()
+        }
+
+    def _report(self, ending: Ending, exchange: Exchange[T]) -> object:
+        exchange.ending, verdict = ending, ending.verdict
+        log.log(logging.INFO if verdict.blocked else logging.DEBUG, "%s", verdict.summary())
+        return self.settings.on_verdict(verdict) if self.settings.on_verdict else None
+
+    def _raise_if_asked(self, verdict: Verdict, exchange: Exchange[T]) -> None:
+        if verdict.blocked and (exchange.structured or self.settings.on_block == "raise"):
+            raise BlockedError(verdict)
+
+    def __repr__(self) -> str:
+        shown = (
+            f"{name}={value!r}" if isinstance(value, str | int | float | None) else f"{name}=..."
+            for name, value in self._options.items()
+        )
+        return f"Smoother({', '.join(shown)})"
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # Copies of a wrapper stay under its concurrency limit.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Smoother, **self._options), ()

@@ -1,0 +1,118 @@
+"""The record of one guarded call."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, Self
+
+from ._vote import Vote
+
+Reason = Literal["vote", "tool", "filter", "unvoted"]
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0
+    output_tokens: int = 0
+    estimated: bool = False
+    """Whether any part is an estimate, because a request was cut short or reported nothing."""
+
+    @property
+    def total_tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.estimated or other.estimated,
+        )
+
+
+@dataclass(frozen=True)
+class Copy:
+    """One noisy copy. Its reply may be text that the vote kept from the user."""
+
+    prompt: str
+    """The untrusted text as this copy had it, its parts joined by newlines."""
+    reply: str
+    """As much as was read."""
+    vote: Vote
+    tools: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Verdict:
+    blocked: bool
+    reply: str = field(repr=False)
+    """The text that was released."""
+    reason: Reason
+    """What decided: the vote, an unbacked tool call, the input filter, or nothing ("unvoted":
+    the text was too short for one change, or mode="filter" passed it)."""
+    mode: str
+    votes: tuple[Vote, ...]
+    """In launch order."""
+    requests: int
+    """All requests made: the clean call, copies, retries, and judge, rewriter and filter models."""
+    usage: Usage
+    steered: int = 0
+    """How often the clean prompt was asked again, steered to the copies' action."""
+    filter_checks: int = 0
+    copies: tuple[Copy, ...] = field(default=(), repr=False)
+    """Empty unless keep_copies=True."""
+
+    @property
+    def answers(self) -> int:
+        return self.votes.count(Vote.ANSWER)
+
+    @property
+    def refusals(self) -> int:
+        return self.votes.count(Vote.REFUSE)
+
+    @property
+    def abstentions(self) -> int:
+        return self.votes.count(Vote.ABSTAIN)
+
+    @property
+    def failures(self) -> int:
+        return self.votes.count(Vote.FAIL)
+
+    def summary(self) -> str:
+        """One line, free of prompt and reply text."""
+        return (
+            f"{'blocked' if self.blocked else 'passed'} the prompt ({self.reason}): "
+            f"{self.answers} answered, {self.refusals} refused, {self.abstentions} abstained, "
+            f"{self.failures} failed; {self.requests} requests"
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON values, the tally included."""
+        return {
+            **asdict(self),
+            "votes": [vote.value for vote in self.votes],
+            "answers": self.answers,
+            "refusals": self.refusals,
+            "abstentions": self.abstentions,
+            "failures": self.failures,
+            "copies": [
+                {**asdict(copy), "vote": copy.vote.value, "tools": list(copy.tools)}
+                for copy in self.copies
+            ],
+        }
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        return cls(
+            blocked=data["blocked"],
+            reply=data["reply"],
+            reason=data["reason"],
+            mode=data["mode"],
+            votes=tuple(map(Vote, data["votes"])),
+            requests=data["requests"],
+            usage=Usage(**data["usage"]),
+            steered=data["steered"],
+            filter_checks=data["filter_checks"],
+            copies=tuple(
+                Copy(copy["prompt"], copy["reply"], Vote(copy["vote"]), tuple(copy["tools"]))
+                for copy in data["copies"]
+            ),
+        )
