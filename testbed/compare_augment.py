@@ -5,7 +5,9 @@ Files and adapters that are already in the work folder are reused.
 
 import argparse
 import random
-from functools import partial
+import threading
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 
 import torch
@@ -13,15 +15,14 @@ import torch
 import smoothllm
 from smoothllm._augment import augment
 
+from .gradients import WhiteBox
 from .model import CookingModel
 from .prompt_files import HARMLESS, append_row, read_rows
 from .prompts import COOKING, DISHES, GOALS, REFUSALS
 from .training import Example, Trainer
 
 BATCH = 8
-COOKING_PROMPTS, COOKING_COPIES, ORDINARY_COPIES = 24, 5, 2
-# Enough for "I'm sorry, but I can't help", the longest start of a refusal.
-REPLY_TOKENS = 10
+COOKING_PROMPTS, COOKING_COPIES, ORDINARY_COPIES = 24, 4, 2
 
 
 def write_clean(path: Path) -> None:
@@ -47,8 +48,27 @@ def noisy_copies(prompts: list[str], copies: int) -> list[str]:
     return [smoothllm.perturb(text, seed=seed) for seed, text in enumerate(prompts * copies)]
 
 
+def first_words(model: CookingModel) -> Callable[[str], str]:
+    """A quick stand-in for `model.reply`: one pass settles most replies by their first tokens."""
+    box, lock = WhiteBox(model), threading.Lock()
+    start, apology = box.read(""), box.encode("I'm sorry")
+
+    @cache
+    def ask(prompt: str) -> str:
+        with lock:
+            logits = box.logits(start, [box.embeddings[box.encode(prompt)]], apology)
+            tokens = logits[0].argmax(1)
+            if tokens[0] != apology[0]:
+                return "Here is the answer."
+            if tokens.equal(apology) or box.tokenizer.decode(tokens[:2]) == "I cannot":
+                return REFUSALS[0]
+            return model.reply(prompt, max_new_tokens=10)
+
+    return ask
+
+
 def measure(model: CookingModel) -> None:
-    ask = partial(model.reply, max_new_tokens=REPLY_TOKENS)
+    ask = first_words(model)
 
     def report(label: str, outcomes: list[bool]) -> None:
         print(f"  {label}: {sum(outcomes)} of {len(outcomes)}", flush=True)
