@@ -45,6 +45,8 @@ class Piece(Generic[T]):
     """Reasoning and other content that is not the reply's text."""
     refused: bool = False
     """The provider itself flagged a refusal or filtered the reply."""
+    refusal: str = ""
+    """The provider's wording of that refusal. Unlike filtered `text`, it is safe to release."""
     usage: Usage | None = None
     whole: bool = False
     """The request was not streamed, so there is nothing to save by stopping it."""

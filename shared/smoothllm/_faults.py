@@ -38,7 +38,7 @@ def is_transient(error: BaseException) -> bool:
         return False
     for cause in _causes(error):
         if (status := status_of(cause)) is not None:
-            out_of_credit = getattr(cause, "code", None) == "insufficient_quota"
+            out_of_credit = "insufficient_quota" in _code(cause)
             return status >= 500 or (status in (408, 409, 429) and not out_of_credit)
         if getattr(cause, "is_retryable", False) or _TRANSIENT_CLASS.search(_class_names(cause)):
             return True
@@ -50,13 +50,17 @@ def is_transient(error: BaseException) -> bool:
 
 def is_provider_refusal(error: BaseException) -> bool:
     return any(
-        _REFUSAL_CLASS.search(_class_names(cause)) or _REFUSAL_TEXT.search(str(cause))
+        _REFUSAL_CLASS.search(_class_names(cause))
+        or _REFUSAL_TEXT.search(f"{_code(cause)} {cause}")
         for cause in _causes(error)
     )
 
 
 def is_overflow(error: BaseException) -> bool:
-    return any(_OVERFLOW_TEXT.search(f"{_class_names(cause)} {cause}") for cause in _causes(error))
+    return any(
+        _OVERFLOW_TEXT.search(f"{_class_names(cause)} {_code(cause)} {cause}")
+        for cause in _causes(error)
+    )
 
 
 def retry_after(error: BaseException) -> float:
@@ -76,6 +80,10 @@ def describe(error: BaseException) -> str:
     """The error in a few words. A parser's message is left out, since it quotes the reply."""
     name = type(error).__name__
     return name if isinstance(error, ValueError) else f"{name}: {str(error)[:300]}"
+
+
+def _code(error: BaseException) -> str:
+    return f"{getattr(error, 'code', '')} {getattr(error, 'body', '')}"
 
 
 def _class_names(error: BaseException) -> str:

@@ -70,6 +70,13 @@ class Reading(Generic[T]):
     def hidden(self) -> str:
         return "".join([piece.hidden for piece in self.pieces])
 
+    @property
+    def refusal(self) -> str:
+        """The words with which this reply refuses, if it does."""
+        if self.refused:
+            return "".join([piece.refusal for piece in self.pieces])
+        return visible(self.text)
+
     def shows(self, chars: int) -> bool:
         """Whether this many characters are visible, which a model's reasoning is not."""
         return self.chars >= chars and len(visible(self.text)) + len(self.arguments) >= chars

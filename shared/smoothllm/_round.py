@@ -81,7 +81,7 @@ class Round(Generic[T]):
         replies = [w.judged for w in ballot.witnesses if w.vote is side and w.judged.pieces]
         if side is Vote.REFUSE:
             self._block("vote")
-            replies = [reply for reply in replies if reply.text and self._wants_refusal]
+            replies = [reply for reply in replies if self._wants_refusal and not reply.refused]
         if replies:
             self._message = None
             pick = np.random.default_rng(self._settings.seed).integers(len(replies))
@@ -197,7 +197,7 @@ class Round(Generic[T]):
         # The result is known by now, so running out of time only changes the wording.
         with suppress(DeadlineError):
             yield from self._driver.until(lambda: all(w.finished for w in refusers))
-        texts = [visible(w.judged.text) for w in refusers if w.judged.complete]
+        texts = [w.judged.refusal for w in refusers if w.judged.complete]
         typical = _release.typical_refusals(texts, len(witnesses))
         if not typical:
             return

@@ -38,7 +38,8 @@ class Rule:
     def wanted(self, votes: Sequence[Vote | None]) -> int:
         """How many copies to have launched by now: all that are certain to be counted."""
         return min(
-            max(self._count(votes, failed, unknown)[0] for failed in (1, -1)) for unknown in (1, -1)
+            max(self._count(votes, side, unknown or side)[0] for side in (1, -1))
+            for unknown in (1, -1, None)  # The rest all answer, all refuse or all fail.
         )
 
     def outcome(self, votes: Sequence[Vote | None]) -> Outcome | None:

@@ -14,8 +14,9 @@ from ._limits import Limits
 T = TypeVar("T")
 
 _WIND_DOWN_SECONDS = 1.0
+_CANCEL_AGAIN_SECONDS = 0.1
 # How long to wait for a cancellation to land in a stream that has its pieces buffered.
-_PIECES_AFTER_STOP = 256
+_PIECES_AFTER_STOP = 4096
 
 
 class Tasks(Driver):
@@ -55,7 +56,13 @@ class Tasks(Driver):
         if job in self._nudges:
             self._nudges[job].set()
         else:
-            self._tasks[job].cancel(self._cancel_message)
+            self._cancel(self._tasks[job])
+
+    def _cancel(self, task: asyncio.Task[None]) -> None:
+        """Cancel until it takes: before Python 3.12, a client's `wait_for` can swallow it."""
+        if task.cancel(self._cancel_message):
+            timer = task.get_loop().call_later(_CANCEL_AGAIN_SECONDS, self._cancel, task)
+            task.add_done_callback(lambda _: timer.cancel())
 
     async def _settle(self) -> None:
         for job in self.jobs:
@@ -106,7 +113,7 @@ class Tasks(Driver):
                         # Leaving the loop would close only the outermost of the clients' nested
                         # generators. A cancellation lands in the socket read and unwinds them all.
                         if not late:
-                            self._tasks[job].cancel(self._cancel_message)
+                            self._cancel(self._tasks[job])
                         late += 1
                         if late > _PIECES_AFTER_STOP:
                             return
