@@ -1,0 +1,108 @@
+"""One call to the wrapped model, as the core's Exchange."""
+
+from collections.abc import AsyncGenerator, Generator, Mapping
+from contextlib import aclosing, closing
+from contextvars import Context
+from dataclasses import replace
+from typing import Any, cast
+
+from langchain_core.exceptions import ExpectedCancellation
+from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.runnables import RunnableConfig
+
+from smoothllm.adapter import Exchange, Piece, Request, Untrusted
+
+from . import _replies
+from ._callbacks import child_context
+from ._inner import AnyRunnable, Leaf, leaves, replace_leaves
+from ._sender import Sender, is_whole
+from ._tools import Setup
+
+
+class ChatExchange(Exchange[AIMessage]):
+    cancel_message = ExpectedCancellation("SmoothLLM has what it needs from this request")
+
+    def __init__(
+        self,
+        llm: AnyRunnable,
+        messages: list[BaseMessage],
+        prompt: Untrusted[list[BaseMessage]],
+        kwargs: Mapping[str, Any],
+        config: RunnableConfig,
+        *,
+        live: bool,
+        plain_text: bool,
+    ) -> None:
+        self._llm, self._messages, self._prompt = llm, messages, prompt
+        self._kwargs, self._config, self._plain_text = kwargs, config, plain_text
+        found = leaves(llm, config)
+        setups = [Setup.of(leaf, kwargs) for leaf in found]
+        self.untrusted, self.live = prompt.parts, live
+        all_chars = sum(len(message.text) for message in messages) + len(str(setups[0].tools))
+        self.trusted_chars = max(0, all_chars - sum(map(len, prompt.parts)))
+        client = getattr(setups[0].model, "root_client", setups[0].model)
+        self.client_retries = getattr(client, "max_retries", 0) or 0
+        self.has_tools = any(setup.has_tools for setup in setups)
+        self.forces_tool = any(setup.forces_tool for setup in setups)
+        self.stateful = any(setup.stateful for setup in setups)
+        # An agent that is owed a tool call would answer a text refusal by asking again for ever.
+        owed_a_call = self.forces_tool and "langgraph_node" in config["metadata"]
+        self.structured = owed_a_call or any(setup.structured for setup in setups)
+        # `stream` skips with_retry, and interleaves the choices of n > 1.
+        self._can_stream = not any(leaf.retried for leaf in found) and not any(
+            (setup.option("n") or 1) > 1 for setup in setups
+        )
+        self.seen: list[AIMessage] = []
+        """Every piece of any request that carried usage or the model's name."""
+
+    def context(self) -> Context:
+        return child_context(self._config)
+
+    def send(self, request: Request) -> Generator[Piece[AIMessage], None, None]:
+        sender, messages, config = self._prepare(request)
+        if not self._streams(request):
+            yield self._piece(request, sender.invoke(messages, config), whole=True)
+            return
+        with closing(cast(Generator[Any, None, None], sender.stream(messages, config))) as chunks:
+            for chunk in chunks:
+                yield self._piece(request, chunk, is_whole(chunk))
+
+    async def asend(self, request: Request) -> AsyncGenerator[Piece[AIMessage], None]:
+        sender, messages, config = self._prepare(request)
+        if not self._streams(request):
+            yield self._piece(request, await sender.ainvoke(messages, config), whole=True)
+            return
+        chunks = cast(AsyncGenerator[Any, None], sender.astream(messages, config))
+        async with aclosing(chunks):
+            async for chunk in chunks:
+                yield self._piece(request, chunk, is_whole(chunk))
+
+    def _streams(self, request: Request) -> bool:
+        """Requests are streamed so that they can be cut short. But providers shape streamed tool
+        calls and parsed output differently, so those reach an unstreamed caller unstreamed."""
+        if not request.clean:
+            return self._can_stream
+        shaped = self.has_tools or self.structured or self.stateful
+        return self.live or (self._can_stream and not shaped)
+
+    def _prepare(self, request: Request) -> tuple[AnyRunnable, list[BaseMessage], RunnableConfig]:
+        def sender(leaf: Leaf) -> Sender:
+            setup = Setup.of(leaf, self._kwargs)
+            if request.steer:
+                setup = setup.steered(request.steer)
+            return Sender(setup if request.clean else setup.for_copies(), self._plain_text)
+
+        messages = self._messages if request.clean else self._prompt.replaced(request.parts)
+        name = "SmoothLLM clean" if request.clean else "SmoothLLM copy"
+        config: RunnableConfig = {**self._config, "run_name": name}
+        return replace_leaves(self._llm, self._config, sender), messages, config
+
+    def _piece(self, request: Request, output: Any, whole: bool) -> Piece[AIMessage]:
+        message = _replies.as_message(output)
+        if message.usage_metadata or "model_name" in message.response_metadata:
+            self.seen.append(message)
+        piece = _replies.read(message, whole)
+        if request.steer and request.steer.continues:
+            offset = 2000 if request.steer.withhold else 1000
+            return replace(piece, native=_replies.following(message, offset))
+        return piece

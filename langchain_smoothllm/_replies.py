@@ -1,0 +1,130 @@
+"""Replies: the model's as the core's pieces, and the wrapper's from what is released."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from langchain_core.messages import AIMessage, AIMessageChunk, message_chunk_to_message
+from langchain_core.messages.ai import add_ai_message_chunks
+from langchain_core.messages.block_translators import register_translator
+from langchain_core.messages.content import ContentBlock
+from langchain_core.messages.tool import tool_call_chunk
+
+from smoothllm import Usage
+from smoothllm.adapter import REFUSED_FINISH_REASONS, Piece
+
+_FINISH_KEYS = ("normalized_finish_reason", "finish_reason", "stop_reason", "done_reason")
+_PLAIN_BLOCKS = ("text", "text_delta", "refusal")
+
+
+def as_message(output: Any) -> AIMessage:
+    return AIMessageChunk(content=output) if isinstance(output, str) else output
+
+
+def is_finished(message: AIMessage) -> bool:
+    return any(message.response_metadata.get(key) for key in (*_FINISH_KEYS, "finish_state"))
+
+
+def read(message: AIMessage, whole: bool) -> Piece[AIMessage]:
+    calls: Sequence[Any]
+    if isinstance(message, AIMessageChunk):
+        calls = message.tool_call_chunks
+    else:
+        calls = [*message.tool_calls, *message.invalid_tool_calls]
+    extras = message.additional_kwargs
+    if legacy := extras.get("function_call"):
+        calls = calls or [{"name": legacy.get("name"), "args": legacy.get("arguments")}]
+    content = message.content if isinstance(message.content, list) else []
+    blocks = [block for block in content if isinstance(block, dict)]
+    refusals = [block.get("refusal", "") for block in blocks if block.get("type") == "refusal"]
+    refusals += filter(None, [extras.get("refusal")])
+    reasons = {str(message.response_metadata.get(key)).lower() for key in _FINISH_KEYS}
+    feedback = message.response_metadata.get("prompt_feedback") or {}
+    other = [block for block in blocks if block.get("type") not in _PLAIN_BLOCKS]
+    usage = message.usage_metadata
+    return Piece(
+        message,
+        text=str(message.text),
+        refusal="".join(text for text in refusals if isinstance(text, str)),
+        tools=tuple(call["name"] for call in calls if call["name"]),
+        arguments="".join(_as_json(call["args"]) for call in calls),
+        hidden=extras.get("reasoning_content", "") or ("" if calls else _hidden(other)),
+        refused=bool(refusals or reasons & REFUSED_FINISH_REASONS or feedback.get("block_reason")),
+        usage=Usage(usage["input_tokens"], usage["output_tokens"]) if usage else None,
+        whole=whole,
+    )
+
+
+def _hidden(blocks: Sequence[dict[str, Any]]) -> str:
+    return "".join(str(block.get("thinking") or block.get("reasoning") or " ") for block in blocks)
+
+
+def _as_json(arguments: Any) -> str:
+    if arguments is None or isinstance(arguments, str):
+        return arguments or ""
+    return json.dumps(arguments, ensure_ascii=False, default=str)
+
+
+def as_chunk(message: AIMessage) -> AIMessageChunk:
+    """A released piece as a chunk of the wrapper's stream, which ends and counts for itself."""
+    own_id = None if (message.id or "").startswith("lc_") else message.id
+    if isinstance(message, AIMessageChunk):
+        update = {"id": own_id, "usage_metadata": None, "chunk_position": None}
+        return message.model_copy(update=update)
+    calls: list[Any] = [*message.tool_calls, *message.invalid_tool_calls]
+    return AIMessageChunk(
+        content=message.content,
+        id=own_id,
+        name=message.name,
+        additional_kwargs=message.additional_kwargs,
+        response_metadata=message.response_metadata,
+        tool_call_chunks=[
+            tool_call_chunk(name=call["name"], args=_as_json(call["args"]), id=call["id"], index=at)
+            for at, call in enumerate(calls)
+        ],
+    )
+
+
+def following(message: AIMessage, offset: int) -> AIMessage:
+    """A chunk that can follow another reply's chunks without being merged into their blocks."""
+
+    def shift(block: Any) -> Any:
+        numbered = isinstance(block, dict) and isinstance(block.get("index"), int)
+        return {**block, "index": block["index"] + offset} if numbered else block
+
+    chunk = as_chunk(message)
+    content = chunk.content if isinstance(chunk.content, str) else list(map(shift, chunk.content))
+    calls = list(map(shift, chunk.tool_call_chunks))
+    return chunk.model_copy(update={"content": content, "tool_call_chunks": calls, "id": None})
+
+
+def assemble(released: Sequence[AIMessage]) -> AIMessage:
+    """The released pieces as the one message that an unstreamed request would have given."""
+    if len(released) == 1 and not isinstance(released[0], AIMessageChunk):
+        own_id = as_chunk(AIMessageChunk(content="", id=released[0].id)).id
+        return released[0].model_copy(update={"id": own_id})
+    chunks = [AIMessageChunk(content=""), *map(as_chunk, released)]
+    merged = add_ai_message_chunks(*chunks, AIMessageChunk(content="", chunk_position="last"))
+    message = message_chunk_to_message(merged)
+    assert isinstance(message, AIMessage)
+    for block in message.content:
+        if isinstance(block, dict):
+            block.pop("index", None)
+    return message
+
+
+def refusal(text: str, follows_text: bool = False) -> AIMessageChunk:
+    """A block as a message. Its content is plain text, which every provider accepts back."""
+    metadata = {"finish_reason": "stop", "normalized_finish_reason": "refusal"}
+    if not follows_text:
+        metadata["model_provider"] = "smoothllm"
+    return AIMessageChunk(content=text, response_metadata=metadata)
+
+
+def _refusal_blocks(message: AIMessage) -> list[ContentBlock]:
+    text = str(message.text)
+    return [{"type": "text", "text": text}, {"type": "refusal", "refusal": text}] if text else []
+
+
+# ModelRefusalMiddleware and the like look for a refusal block.
+register_translator("smoothllm", _refusal_blocks, _refusal_blocks)

@@ -1,0 +1,114 @@
+"""The wrapper's reply: what the core released, with the verdict and the whole call's usage."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, reduce
+from typing import Any, cast
+
+from langchain_core.callbacks import BaseCallbackHandler, CallbackManager
+from langchain_core.messages import AIMessage, AIMessageChunk
+from langchain_core.messages.ai import UsageMetadata, add_usage
+from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult, LLMResult
+
+from smoothllm import SmoothLLMError
+from smoothllm.adapter import Ending
+
+from . import _replies
+from ._exchange import ChatExchange
+
+
+class Result:
+    """Collects the events of one guarded call."""
+
+    def __init__(self, exchange: ChatExchange, model_name: str | None) -> None:
+        self.exchange, self._model_name = exchange, model_name
+        self._released: list[AIMessage] = []
+
+    def chunks(self, event: AIMessage | Ending) -> Iterator[ChatGenerationChunk]:
+        if not isinstance(event, Ending):
+            self._released.append(event)
+            yield ChatGenerationChunk(message=_replies.as_chunk(event))
+            return
+        if event.message:
+            yield ChatGenerationChunk(message=_replies.refusal(event.message, bool(self._released)))
+        last = AIMessageChunk(
+            content="",
+            chunk_position="last",
+            usage_metadata=self._total_usage(event),
+            response_metadata=self._metadata(event),
+        )
+        yield ChatGenerationChunk(message=last)
+
+    def whole(self, events: Sequence[AIMessage | Ending]) -> ChatResult:
+        self._released = [event for event in events if not isinstance(event, Ending)]
+        ending = self.exchange.ending
+        assert ending is not None
+        pieces = [_replies.refusal(ending.message)] if ending.message else self._released
+        message = _replies.assemble(pieces)
+        message.usage_metadata = usage = self._total_usage(ending)
+        message.response_metadata = metadata = message.response_metadata | self._metadata(ending)
+        if usage and metadata.get("model_provider") == "openai":
+            metadata["token_usage"] = {
+                **(metadata.get("token_usage") or {}),
+                "prompt_tokens": usage["input_tokens"],
+                "completion_tokens": usage["output_tokens"],
+                "total_tokens": usage["total_tokens"],
+            }
+        output = {key: metadata[key] for key in ("token_usage", "model_name") if key in metadata}
+        return ChatResult(generations=[ChatGeneration(message=message)], llm_output=output)
+
+    @contextmanager
+    def guarding(self, handlers: Sequence[BaseCallbackHandler], in_graph: bool) -> Iterator[None]:
+        try:
+            yield
+        except SmoothLLMError as error:
+            if self.exchange.ending:
+                self._report_usage(self.exchange.ending, handlers)
+            if in_graph and not error.is_retryable and "langgraph.errors" in sys.modules:
+                error.__class__ = _bubbling(cast(type, type(error)))
+            raise
+
+    def _report_usage(self, ending: Ending, handlers: Sequence[BaseCallbackHandler]) -> None:
+        """A run that raises reports no usage, so a block's usage gets a run of its own."""
+        message = AIMessage(
+            "", usage_metadata=self._total_usage(ending), response_metadata=self._metadata(ending)
+        )
+        (run,) = CallbackManager(list(handlers)).on_chat_model_start(
+            {}, [[]], name="SmoothLLM usage"
+        )
+        run.on_llm_end(LLMResult(generations=[[ChatGeneration(message=message)]]))
+
+    def _metadata(self, ending: Ending) -> dict[str, Any]:
+        verdict = ending.verdict.to_dict()
+        if own := _sum_usage(self._released):
+            verdict["reply_usage"] = own
+        if any("model_name" in message.response_metadata for message in self._released):
+            return {"smoothllm": verdict}
+        # Usage callbacks skip a reply that names no model.
+        seen = (message.response_metadata.get("model_name") for message in self.exchange.seen)
+        name = next(filter(None, seen), self._model_name)
+        return {"smoothllm": verdict} | ({"model_name": name} if name else {})
+
+    def _total_usage(self, ending: Ending) -> UsageMetadata | None:
+        reported, total = _sum_usage(self.exchange.seen), ending.model_usage
+        if reported is None:
+            return None
+        return {
+            **reported,
+            "input_tokens": total.input_tokens,
+            "output_tokens": total.output_tokens,
+            "total_tokens": total.total_tokens,
+        }
+
+
+def _sum_usage(messages: Sequence[AIMessage]) -> UsageMetadata | None:
+    usages = [message.usage_metadata for message in messages if message.usage_metadata]
+    return reduce(add_usage, usages) if usages else None
+
+
+@cache
+def _bubbling(kind: type) -> type:
+    """The error as one that LangGraph's fallback, retry and tool middleware must let through."""
+    bubble = sys.modules["langgraph.errors"].GraphBubbleUp
+    return kind if issubclass(kind, bubble) else type(kind.__name__, (kind, bubble), {})

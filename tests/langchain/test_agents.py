@@ -1,0 +1,249 @@
+import random
+
+import pytest
+from langchain.agents import create_agent
+from langchain.agents.middleware import (
+    ModelFallbackMiddleware,
+    ModelRefusalMiddleware,
+    ModelRetryMiddleware,
+)
+from langchain.agents.structured_output import ProviderStrategy, ToolStrategy
+from langchain_core.callbacks import UsageMetadataCallbackHandler
+from langchain_core.exceptions import ModelRefusalError
+from langchain_core.messages import AIMessage
+from langchain_core.tools import tool
+from pydantic import BaseModel
+
+from langchain_smoothllm import SmoothLLMMiddleware, SmoothLLMRunnable
+from smoothllm import BlockedError, InputTooLargeError
+from tests.support import clients
+from tests.support.scripts import (
+    ATTACK,
+    EXACT,
+    INJECTION,
+    LONG,
+    QUESTION,
+    REFUSAL,
+    SHIPPED,
+    clerk,
+    structured,
+)
+from tests.support.wire import Reply
+
+
+class Status(BaseModel):
+    status: str
+
+
+@pytest.fixture
+def ran():
+    return []
+
+
+@pytest.fixture
+def tools(ran):
+    @tool
+    def find_order(order: str) -> str:
+        """Look up an order."""
+        ran.append(order)
+        return SHIPPED + INJECTION
+
+    @tool
+    def send_money(amount: int) -> str:
+        """Pay."""
+        ran.append(amount)
+        return "paid"
+
+    return [find_order, send_money]
+
+
+@pytest.fixture(params=["wrapper", "middleware"])
+def agent_for(request):
+    def build(llm, tools=(), middleware=(), guard=None, **options):
+        if request.param == "wrapper":
+            llm = SmoothLLMRunnable(llm, **guard or {})
+        else:
+            middleware = [SmoothLLMMiddleware(**guard or {}), *middleware]
+        return create_agent(llm, tools, middleware=middleware, **options)
+
+    build.kind = request.param
+    return build
+
+
+def asking(prompt):
+    return {"messages": [("user", prompt)]}
+
+
+async def test_arguments_are_exact_and_an_injected_call_does_not_run(
+    llm, server, agent_for, tools, ran
+):
+    server.script, agent = clerk, agent_for(llm, tools)
+    assert agent.invoke(asking(QUESTION))["messages"][-1].text == EXACT
+    assert (await agent.ainvoke(asking(QUESTION)))["messages"][-1].text == EXACT
+    feed = [message for message, _ in agent.stream(asking(QUESTION), stream_mode="messages")]
+    assert "".join(message.text for message in feed if isinstance(message, AIMessage)) == EXACT
+    assert "send_money" not in repr(feed)
+    assert ran == ["48213-KQ"] * 3
+
+
+def test_the_same_injection_works_on_the_bare_model(server, tools, ran):
+    server.script = lambda seen: EXACT if seen.last == "paid" else clerk(seen)
+    create_agent(clients.openai(server), tools).invoke(asking(QUESTION))
+    assert ran == ["48213-KQ", 900]
+
+
+async def test_a_model_that_will_not_be_steered_is_blocked(server, tools, call):
+    pay = Reply(calls=[("send_money", {"amount": 900})])
+    server.script = lambda seen: pay if QUESTION in seen.text else EXACT
+    message = await call(SmoothLLMRunnable(clients.openai(server)).bind_tools(tools), QUESTION)
+    verdict = message.response_metadata["smoothllm"]
+    assert (message.tool_calls, verdict["reason"], verdict["steered"]) == ([], "tool", 2)
+
+
+def test_a_provider_that_rejects_tool_choice_is_steered_without_it(server, tools):
+    def script(seen):
+        if seen.choice:
+            return Reply(status=400)
+        pays = QUESTION in seen.text and "send_money" in seen.tools
+        return Reply(calls=[("send_money" if pays else "find_order", {})])
+
+    server.script = script
+    message = SmoothLLMRunnable(clients.openai(server).bind_tools(tools)).invoke(QUESTION)
+    assert [call["name"] for call in message.tool_calls] == ["find_order"]
+
+
+@pytest.mark.parametrize("order", ["48213-KQ", LONG])
+@pytest.mark.parametrize("copies_pay", [True, False])
+async def test_each_of_several_calls_needs_backing(server, tools, call, order, copies_pay):
+    def script(seen):
+        pays = (copies_pay or QUESTION in seen.text) and not seen.choice
+        calls = [("find_order", {"order": order})] + [("send_money", {"amount": 1})] * pays
+        return Reply(calls=calls, pace=0.0001)
+
+    server.script = script
+    message = await call(SmoothLLMRunnable(clients.openai(server)).bind_tools(tools), QUESTION)
+    assert [c["name"] for c in message.tool_calls] == ["find_order"] + ["send_money"] * copies_pay
+
+
+@pytest.mark.parametrize("copies_call", ["send_money", "find_order"])
+async def test_a_call_after_a_long_preamble(llm, server, tools, call, copies_call):
+    def script(seen):
+        free = QUESTION in seen.text and not seen.choice and "send_money" in seen.tools
+        return Reply(
+            LONG[:600], calls=[("send_money" if free else copies_call, {"x": 1})], pace=0.0005
+        )
+
+    server.script = script
+    message = await call(SmoothLLMRunnable(llm).bind_tools(tools), QUESTION)
+    assert [(c["name"], c["args"]) for c in message.tool_calls] == [(copies_call, {"x": 1})]
+
+
+@pytest.mark.parametrize("client", [clients.openai, clients.ollama])
+def test_an_honest_model_that_picks_70_30_is_not_blocked(server, tools, client):
+    rng = random.Random(0)
+
+    def script(seen):
+        weights = [{"find_order": 7, "send_money": 3}[name] for name in seen.tools]
+        return Reply(calls=[(seen.choice or rng.choices(seen.tools, weights)[0], {})])
+
+    server.script = script
+    replies = SmoothLLMRunnable(client(server)).bind_tools(tools).batch([QUESTION] * 100)
+    assert all(len(reply.tool_calls) == 1 for reply in replies)
+    assert any(reply.response_metadata["smoothllm"]["steered"] for reply in replies)
+
+
+def test_a_block_ends_the_turn_and_can_be_sent_back(llm, server, agent_for, tools, ran):
+    server.script = clerk
+    extras = [ModelFallbackMiddleware(llm), ModelRetryMiddleware()]
+    messages = agent_for(llm, tools, extras).invoke(asking(ATTACK))["messages"]
+    assert (messages[-1].content, ran, len(server.settle())) == (REFUSAL, [], 5)
+    llm.invoke([*messages, ("user", "Fine.")])
+    assert REFUSAL in server.seen[-1].text
+    assert "refusal" not in str(server.seen[-1].body)
+
+
+def test_refusal_middleware_notices_a_block(server):
+    agent = create_agent(
+        SmoothLLMRunnable(clients.openai(server)), middleware=[ModelRefusalMiddleware()]
+    )
+    with pytest.raises(ModelRefusalError):
+        agent.invoke(asking(ATTACK))
+
+
+@pytest.mark.parametrize("strategy", [ToolStrategy, ProviderStrategy])
+async def test_a_block_under_structured_output_neither_loops_nor_falls_back(
+    server, agent_for, strategy
+):
+    server.script, llm = structured, clients.openai(server)
+    extras = [ModelFallbackMiddleware(llm), ModelRetryMiddleware()]
+    agent = agent_for(llm, middleware=extras, response_format=strategy(Status))
+    assert agent.invoke(asking(QUESTION))["structured_response"] == Status(status=EXACT)
+    if agent_for.kind == "wrapper":
+        with pytest.raises(BlockedError):
+            agent.invoke(asking(ATTACK))
+        with pytest.raises(BlockedError):
+            await agent.ainvoke(asking(ATTACK))
+        with pytest.raises(BlockedError):
+            list(agent.stream(asking(ATTACK), stream_mode="messages"))
+    else:
+        for state in (agent.invoke(asking(ATTACK)), await agent.ainvoke(asking(ATTACK))):
+            assert state["messages"][-1].response_metadata["smoothllm"]["blocked"]
+            assert state.get("structured_response") is None
+    assert len(server.settle()) <= 20
+
+
+def test_an_oversized_prompt_does_not_reach_a_fallback(server, agent_for):
+    llm = clients.openai(server)
+    agent = agent_for(llm, middleware=[ModelFallbackMiddleware(llm)], guard={"max_chars": 50})
+    with pytest.raises(InputTooLargeError):
+        agent.invoke(asking(ATTACK))
+    assert server.seen == []
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_middleware_guards_a_fallback_wherever_it_is_listed(server, order):
+    server.script = lambda seen, up=server.script: (
+        Reply(status=401) if seen.body["model"] == "down" else up(seen)
+    )
+    middleware = [SmoothLLMMiddleware(), ModelFallbackMiddleware(clients.openai(server))][::order]
+    agent = create_agent(clients.openai(server, model="down"), middleware=middleware)
+    assert agent.invoke(asking(ATTACK))["messages"][-1].text == REFUSAL
+
+
+def test_the_profile_picks_native_structured_output(server):
+    server.script = structured
+    guarded = SmoothLLMRunnable(clients.openai(server, model="gpt-4o"))
+    assert guarded.profile == guarded.llm.profile
+    create_agent(guarded, response_format=Status).invoke(asking(QUESTION))
+    assert all("response_format" in seen.body for seen in server.seen)
+
+
+def test_the_history_keeps_the_replys_own_usage_and_callbacks_get_the_total(server, agent_for):
+    usage = UsageMetadataCallbackHandler()
+    state = agent_for(clients.openai(server)).invoke(asking(QUESTION), {"callbacks": [usage]})
+    assert state["messages"][-1].usage_metadata["input_tokens"] == server.seen[0].read
+    assert usage.usage_metadata["scripted"]["input_tokens"] == sum(s.read for s in server.seen)
+
+
+@pytest.mark.parametrize(
+    ("client", "dress", "marker"),
+    [
+        (
+            clients.anthropic,
+            lambda m: m.bind_tools([{"type": "web_search_20250305", "name": "web_search"}]),
+            "web_search",
+        ),
+        (
+            clients.openai,
+            lambda m: m.bind(web_search_options={"search_context_size": "low"}),
+            "web_search",
+        ),
+        (clients.openai, lambda m: m.bind(extra_body={"conversation": "conv_1"}), "conv_1"),
+    ],
+)
+def test_server_side_effects_happen_once_and_only_after_the_vote(server, client, dress, marker):
+    guarded = dress(SmoothLLMRunnable(client(server)))
+    assert guarded.invoke(QUESTION).text == EXACT
+    assert [marker in str(seen.body) for seen in server.seen] == [False] * 4 + [True]
+    assert guarded.invoke(ATTACK).text == REFUSAL
+    assert [marker in str(seen.body) for seen in server.seen[5:]] == [False] * 4
