@@ -1,0 +1,10 @@
+"""SmoothLLM for LlamaIndex: a guarded LLM for query engines, chat engines and agents."""
+
+from smoothllm.adapter import missing_extra
+
+try:
+    from ._llm import SmoothLLM
+except ModuleNotFoundError as error:
+    raise missing_extra("llamaindex_smoothllm", "llamaindex", error) from error
+
+__all__ = ["SmoothLLM"]

@@ -1,0 +1,146 @@
+"""One call to the wrapped LLM, as the core's Exchange."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Generator, Iterator
+from contextlib import closing, nullcontext, suppress
+from contextvars import Context, copy_context
+from typing import Any
+
+from llama_index.core.llms import LLM, CustomLLM
+from llama_index_instrumentation.dispatcher import active_instrument_tags
+
+from smoothllm import IncompleteReplyError
+from smoothllm.adapter import Ending, Exchange, Piece, Request, Untrusted, forces_a_tool
+
+from . import _react, _replies, _tools
+from ._messages import Prompt, as_text
+from ._replies import Reader, Response
+
+
+def _is_openai(llm: LLM) -> bool:
+    return any(kind.__module__ == "llama_index.llms.openai.base" for kind in type(llm).__mro__)
+
+
+class LLMExchange(Exchange[Response]):
+    def __init__(
+        self,
+        llm: LLM,
+        clean: Prompt,
+        prompt: Untrusted[Prompt],
+        kwargs: _tools.Kwargs,
+        *,
+        live: bool,
+        structured: bool,
+        text_only: bool,
+    ) -> None:
+        """`text_only`: the caller keeps nothing of the response but its text."""
+        self._llm, self._clean, self._prompt, self._kwargs = llm, clean, prompt, kwargs
+        self._chat = not isinstance(clean, str)
+        self._method = "chat" if self._chat else "complete"
+        self._react = _react.is_react(clean)
+        self._offers_tools = _tools.has_tools(llm, kwargs)
+        self._openai = _is_openai(llm)
+        self.untrusted, self.live = prompt.parts, live
+        self.trusted_chars = max(0, len(as_text(clean)) - sum(map(len, prompt.parts)))
+        self.client_retries = getattr(llm, "max_retries", 0) or 0
+        self.has_tools = self._offers_tools or self._react
+        choice = kwargs.get("tool_choice")
+        self.forces_tool = self._offers_tools and forces_a_tool(choice)
+        required = self._offers_tools and choice in ("required", "any", {"type": "any"})
+        self.structured = structured or required or bool(kwargs.get("response_format"))
+        self.stateful = _tools.is_stateful(llm, kwargs)
+        self._can_stream = (_tools.option(llm, kwargs, "n") or 1) == 1
+        # A stream can be cut short, but only some can be put back together as the whole response.
+        whole_again = text_only or (self._openai and not _tools.option(llm, kwargs, "logprobs"))
+        self._streams_clean = whole_again and not (
+            self.has_tools or self.structured or self.stateful
+        )
+
+    def context(self) -> Context:
+        context = copy_context()
+        tags = {**active_instrument_tags.get({}), "smoothllm": "unreleased"}
+        context.run(active_instrument_tags.set, tags)
+        return context
+
+    def send(self, request: Request) -> Generator[Piece[Response], None, None]:
+        llm, prompt, kwargs = self._prepare(request)
+        reader = Reader(llm, self._offers_tools, self._react)
+        if self._streams(request):
+            with self._unless_unsupported(request):
+                stream = getattr(llm, f"stream_{self._method}")(prompt, **self._streaming(kwargs))
+                with closing(stream) if isinstance(stream, Generator) else nullcontext():
+                    yield from map(reader.read, stream)
+                yield from self._after_stream(reader)
+                return
+        yield reader.read(getattr(llm, self._method)(prompt, **kwargs), whole=True)
+        yield from reader.conclude()
+
+    async def asend(self, request: Request) -> AsyncGenerator[Piece[Response], None]:
+        if self._blocks_the_loop():
+            pieces = self.send(request)
+            while piece := await asyncio.to_thread(next, pieces, None):
+                yield piece
+            return
+        llm, prompt, kwargs = self._prepare(request)
+        reader = Reader(llm, self._offers_tools, self._react)
+        if self._streams(request):
+            with self._unless_unsupported(request):
+                start = getattr(llm, f"astream_{self._method}")
+                async for response in await start(prompt, **self._streaming(kwargs)):
+                    yield reader.read(response)
+                if self._openai and reader.empty and not (self.live and request.clean):
+                    # The client skips a first chunk that holds only a refusal, so ask unstreamed.
+                    self._can_stream = False
+                    raise IncompleteReplyError
+                for piece in self._after_stream(reader):
+                    yield piece
+                return
+        yield reader.read(await getattr(llm, f"a{self._method}")(prompt, **kwargs), whole=True)
+        for piece in reader.conclude():
+            yield piece
+
+    def ending_response(self, ending: Ending, released: list[Response]) -> Response:
+        """The whole response, or in a stream the last one, carrying the verdict."""
+        verdict, delta = ending.verdict, ending.message or ""
+        if ending.message or not released:
+            text = _react.as_final(verdict.reply) if self._react else verdict.reply
+            response = _replies.made(text, None, self._chat)
+        else:
+            response = released[-1] if self.live else _replies.assemble(released)
+        return _replies.with_verdict(response, verdict, delta if self.live else None)
+
+    def _streams(self, request: Request) -> bool:
+        if request.clean:
+            return self.live or (self._can_stream and self._streams_clean)
+        return self._can_stream
+
+    def _unless_unsupported(self, request: Request) -> Any:
+        """An LLM that cannot stream is asked whole, unless the caller wanted the stream."""
+        return nullcontext() if self.live and request.clean else suppress(NotImplementedError)
+
+    def _streaming(self, kwargs: _tools.Kwargs) -> _tools.Kwargs:
+        return {"stream_options": {"include_usage": True}, **kwargs} if self._openai else kwargs
+
+    def _after_stream(self, reader: Reader) -> Iterator[Piece[Response]]:
+        # A connection that closes early must not turn half a refusal into an answer.
+        if self._openai and not reader.finished:
+            raise IncompleteReplyError
+        return reader.conclude()
+
+    def _blocks_the_loop(self) -> bool:
+        """CustomLLM's async methods only call the sync ones, which would run the copies in turn."""
+        names = ("achat", "acomplete", "astream_chat", "astream_complete")
+        owners = (next(k for k in type(self._llm).__mro__ if name in vars(k)) for name in names)
+        return all(owner is CustomLLM for owner in owners)
+
+    def _prepare(self, request: Request) -> tuple[LLM, Prompt, _tools.Kwargs]:
+        if not request.clean:
+            llm, kwargs = _tools.for_copies(self._llm, self._kwargs)
+            return llm, self._prompt.replaced(request.parts), kwargs
+        # Some LLMs append to the list that they are given.
+        prompt = self._clean if isinstance(self._clean, str) else list(self._clean)
+        if request.steer is None:
+            return self._llm, prompt, self._kwargs
+        if self._react and not isinstance(prompt, str):
+            return self._llm, _react.steered(prompt, request.steer), self._kwargs
+        return self._llm, prompt, _tools.steered(self._kwargs, request.steer)

@@ -1,0 +1,222 @@
+"""The guarded LLM: templates, structured output, tools, and all it takes from the LLM inside."""
+
+from collections.abc import AsyncGenerator, Generator, Sequence
+from typing import Any, NoReturn, Self, Unpack
+
+from llama_index.core.base.llms.types import ChatMessage, ChatResponse, LLMMetadata
+from llama_index.core.bridge.pydantic import PrivateAttr
+from llama_index.core.llms import LLM
+from llama_index.core.llms.function_calling import FunctionCallingLLM
+from llama_index.core.llms.llm import ToolSelection
+from llama_index.core.prompts import BasePromptTemplate
+from llama_index.core.types import Model, TokenAsyncGen, TokenGen
+
+from smoothllm import Options, Smoother
+from smoothllm.adapter import check_names
+
+from ._base import Call, GuardedCalls
+from ._templates import RETRIEVED, Template
+
+# Engines and users set these on the LLM that they hold, but the inner one acts on them.
+_SHARED_FIELDS = frozenset(LLM.model_fields)
+
+
+class SmoothLLM(GuardedCalls):
+    """An LLM that releases `llm`'s reply only if noisy copies of the prompt back it.
+
+    Args:
+        llm: Any LlamaIndex LLM.
+        untrusted: The template variables to perturb. By default, all but the retrieved context.
+        options: Those of `Smoother`.
+
+    The verdict is in a response's `additional_kwargs["smoothllm"]`. Engines return only text, so
+    there it is had through `on_verdict`.
+    """
+
+    _untrusted: tuple[str, ...] | None = PrivateAttr(default=None)
+
+    def __init__(
+        self, llm: LLM, *, untrusted: Sequence[str] | None = None, **options: Unpack[Options]
+    ) -> None:
+        if not isinstance(llm, LLM):
+            raise TypeError(f"SmoothLLM wraps a LlamaIndex LLM, not {type(llm).__name__}.")
+        if hasattr(llm, "output_cls"):
+            raise TypeError("Wrap the LLM first: SmoothLLM(llm).as_structured_llm(output_cls).")
+        super().__init__()
+        vars(self).update({name: getattr(llm, name) for name in _SHARED_FIELDS})
+        self._llm, self._smoother = llm, Smoother(**options)
+        self._untrusted = None if untrusted is None else check_names("untrusted", untrusted)
+
+    @classmethod
+    def class_name(cls) -> str:
+        return "SmoothLLM"
+
+    @property
+    def metadata(self) -> LLMMetadata:
+        metadata = self._llm.metadata
+        if not set(self._untrusted or ()) & set(RETRIEVED):
+            return metadata
+        # Perturbed context cannot be cut to fit, since the cut could hide an attack from copies.
+        growth = 1 + 10 * self._smoother.settings.rate
+        output = max(metadata.num_output, 0)
+        window = output + int((metadata.context_window - output) / growth)
+        return metadata.model_copy(update={"context_window": window})
+
+    def predict(self, prompt: BasePromptTemplate, **prompt_args: Any) -> str:
+        return LLM.predict(self._for_text(prompt, prompt_args), prompt, **prompt_args)
+
+    async def apredict(self, prompt: BasePromptTemplate, **prompt_args: Any) -> str:
+        return await LLM.apredict(self._for_text(prompt, prompt_args), prompt, **prompt_args)
+
+    def stream(self, prompt: BasePromptTemplate, **prompt_args: Any) -> TokenGen:
+        return LLM.stream(self._for_text(prompt, prompt_args), prompt, **prompt_args)
+
+    async def astream(self, prompt: BasePromptTemplate, **prompt_args: Any) -> TokenAsyncGen:
+        return await LLM.astream(self._for_text(prompt, prompt_args), prompt, **prompt_args)
+
+    def structured_predict(
+        self, output_cls: type[Model], prompt: Any, llm_kwargs: Any = None, **prompt_args: Any
+    ) -> Model:
+        llm = self._for_program(prompt, prompt_args)
+        if native := llm._native_request(output_cls, prompt, llm_kwargs, prompt_args):
+            return output_cls.model_validate_json(llm.chat(**native).message.content or "")
+        result: Model = LLM.structured_predict(llm, output_cls, prompt, llm_kwargs, **prompt_args)
+        return result
+
+    async def astructured_predict(
+        self, output_cls: type[Model], prompt: Any, llm_kwargs: Any = None, **prompt_args: Any
+    ) -> Model:
+        llm = self._for_program(prompt, prompt_args)
+        if native := llm._native_request(output_cls, prompt, llm_kwargs, prompt_args):
+            return output_cls.model_validate_json((await llm.achat(**native)).message.content or "")
+        result: Model = await LLM.astructured_predict(
+            llm, output_cls, prompt, llm_kwargs, **prompt_args
+        )
+        return result
+
+    def _structured_stream_call(
+        self, output_cls: type[Model], prompt: Any, llm_kwargs: Any = None, **prompt_args: Any
+    ) -> Generator[Any, None, None]:
+        llm = self._for_program(prompt, prompt_args)
+        native = llm._native_request(output_cls, prompt, llm_kwargs, prompt_args)
+        # OpenAI's own method asks the LLM that it is given, so it can run on the guard.
+        owner: Any = type(self._llm) if native else LLM
+        objects: Generator[Any, None, None] = owner._structured_stream_call(
+            llm, output_cls, prompt, llm_kwargs, **prompt_args
+        )
+        return objects
+
+    async def _structured_astream_call(
+        self, output_cls: type[Model], prompt: Any, llm_kwargs: Any = None, **prompt_args: Any
+    ) -> AsyncGenerator[Any, None]:
+        llm = self._for_program(prompt, prompt_args)
+        native = llm._native_request(output_cls, prompt, llm_kwargs, prompt_args)
+        owner: Any = type(self._llm) if native else LLM
+        objects: AsyncGenerator[Any, None] = await owner._structured_astream_call(
+            llm, output_cls, prompt, llm_kwargs, **prompt_args
+        )
+        return objects
+
+    def predict_and_call(self, *args: Any, **kwargs: Any) -> Any:
+        return FunctionCallingLLM.predict_and_call(self._for_tool_call(kwargs), *args, **kwargs)
+
+    async def apredict_and_call(self, *args: Any, **kwargs: Any) -> Any:
+        llm = self._for_tool_call(kwargs)
+        return await FunctionCallingLLM.apredict_and_call(llm, *args, **kwargs)
+
+    def _for_call(self, call: Call) -> Self:
+        """A shallow copy that carries `call` down to `chat` or `complete`."""
+        llm = self.model_copy()
+        llm._call = call
+        return llm
+
+    def _for_text(self, prompt: BasePromptTemplate, arguments: dict[str, Any]) -> Self:
+        inner = self._llm
+        template = Template(
+            inner, prompt, arguments, self._untrusted, inner._get_messages, inner._get_prompt
+        )
+        return self._for_call(Call(template, bool(prompt.output_parser or inner.output_parser)))
+
+    def _for_program(self, prompt: BasePromptTemplate, arguments: dict[str, Any]) -> Self:
+        inner = self._llm
+
+        def to_messages(template: BasePromptTemplate, /, **values: Any) -> list[ChatMessage]:
+            return inner._extend_messages(template.format_messages(llm=inner, **values))
+
+        def to_text(template: BasePromptTemplate, /, **values: Any) -> str:
+            return template.format(llm=inner, **values)
+
+        template = Template(inner, prompt, arguments, self._untrusted, to_messages, to_text)
+        return self._for_call(Call(template, structured=True))
+
+    def _for_tool_call(self, kwargs: dict[str, Any]) -> Self:
+        needs_call = (
+            kwargs.get("error_on_no_tool_call", True) and self.metadata.is_function_calling_model
+        )
+        return self._for_call(Call(self._call.template, self._call.structured or needs_call))
+
+    def _native_request(
+        self, output_cls: type, prompt: Any, llm_kwargs: Any, arguments: dict[str, Any]
+    ) -> dict[str, Any] | None:
+        """The chat request for OpenAI's JSON-schema output, if the inner LLM would use that."""
+        if not self._should_use_structure_outputs():
+            return None
+        messages = self._extend_messages(prompt.format_messages(**arguments))
+        return {"messages": messages, **self._prepare_schema(dict(llm_kwargs or {}), output_cls)}
+
+    def _should_use_structure_outputs(self) -> bool:
+        inner: Any = self._llm
+        return hasattr(inner, "_prepare_schema") and bool(inner._should_use_structure_outputs())
+
+    def _prepare_schema(self, llm_kwargs: Any, output_cls: type) -> Any:
+        inner: Any = self._llm
+        return inner._prepare_schema(llm_kwargs, output_cls)
+
+    def _get_messages(self, prompt: BasePromptTemplate, **prompt_args: Any) -> list[ChatMessage]:
+        return self._llm._get_messages(prompt, **prompt_args)
+
+    def _get_prompt(self, prompt: BasePromptTemplate, **prompt_args: Any) -> str:
+        return self._llm._get_prompt(prompt, **prompt_args)
+
+    def _extend_messages(self, messages: list[ChatMessage]) -> list[ChatMessage]:
+        return self._llm._extend_messages(messages)
+
+    def _prepare_chat_with_tools(
+        self,
+        tools: Sequence[Any],
+        user_msg: str | ChatMessage | None = None,
+        chat_history: list[ChatMessage] | None = None,
+        verbose: bool = False,
+        allow_parallel_tool_calls: bool = False,
+        tool_required: bool = False,
+        **kwargs: Any,
+    ) -> dict[str, Any]:
+        history = list(chat_history or [])  # The inner method appends to it.
+        return self._tool_llm._prepare_chat_with_tools_compat(
+            tools, user_msg, history, verbose, allow_parallel_tool_calls, tool_required, **kwargs
+        )
+
+    def _validate_chat_with_tools_response(self, *args: Any, **kwargs: Any) -> ChatResponse:
+        return self._tool_llm._validate_chat_with_tools_response(*args, **kwargs)
+
+    def get_tool_calls_from_response(self, *args: Any, **kwargs: Any) -> list[ToolSelection]:
+        return self._tool_llm.get_tool_calls_from_response(*args, **kwargs)
+
+    @property
+    def _tool_llm(self) -> FunctionCallingLLM:
+        if not isinstance(self._llm, FunctionCallingLLM):
+            raise NotImplementedError(f"{type(self._llm).__name__} cannot call tools.")
+        return self._llm
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name in _SHARED_FIELDS and hasattr(self, "_llm"):
+            setattr(self._llm, name, value)
+
+    def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
+        return self.model_copy()  # A client that has been used cannot be copied.
+
+    def __getstate__(self) -> NoReturn:
+        raise TypeError(
+            "SmoothLLM cannot be pickled, because that would store the inner LLM's key."
+        )
