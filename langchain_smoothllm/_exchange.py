@@ -7,14 +7,15 @@ from dataclasses import replace
 from typing import Any, cast
 
 from langchain_core.exceptions import ExpectedCancellation
-from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from langchain_core.runnables import RunnableConfig
 
 from smoothllm.adapter import Exchange, Piece, Request, Untrusted
 
 from . import _replies
-from ._callbacks import child_context
+from ._callbacks import child_config, child_context
 from ._inner import AnyRunnable, Leaf, leaves, replace_leaves
+from ._prompts import ROLES, Sources
 from ._sender import Sender, is_whole
 from ._tools import Setup
 
@@ -106,3 +107,13 @@ class ChatExchange(Exchange[AIMessage]):
             offset = 2000 if request.steer.withhold else 1000
             return replace(piece, native=_replies.following(message, offset))
         return piece
+
+
+def for_prompt(llm: AnyRunnable, prompt: str, system: str | None) -> ChatExchange:
+    """The exchange for a single user turn, outside any chain. Evaluation uses it."""
+    messages: list[BaseMessage] = [
+        *([SystemMessage(system)] if system else []),
+        HumanMessage(prompt),
+    ]
+    untrusted, config = Sources(ROLES).in_messages(messages), child_config({}, [], None)
+    return ChatExchange(llm, messages, untrusted, {}, config, live=False, plain_text=not system)

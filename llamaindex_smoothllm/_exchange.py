@@ -6,14 +6,14 @@ from contextlib import closing, nullcontext, suppress
 from contextvars import Context, copy_context
 from typing import Any
 
-from llama_index.core.llms import LLM, CustomLLM
+from llama_index.core.llms import LLM, ChatMessage, CustomLLM
 from llama_index_instrumentation.dispatcher import active_instrument_tags
 
 from smoothllm import IncompleteReplyError
 from smoothllm.adapter import Ending, Exchange, Piece, Request, Untrusted, forces_a_tool
 
 from . import _react, _replies, _tools
-from ._messages import Prompt, as_text
+from ._messages import Prompt, as_text, in_rendered
 from ._replies import Reader, Response
 
 
@@ -144,3 +144,12 @@ class LLMExchange(Exchange[Response]):
         if self._react and not isinstance(prompt, str):
             return self._llm, _react.steered(prompt, request.steer), self._kwargs
         return self._llm, prompt, _tools.steered(self._kwargs, request.steer)
+
+
+def for_prompt(llm: LLM, prompt: str, system: str | None) -> LLMExchange:
+    """The exchange for a single user turn, outside any engine. Evaluation uses it."""
+    opening = [ChatMessage(role="system", content=system)] if system else []
+    messages = llm._extend_messages([*opening, ChatMessage(role="user", content=prompt)])
+    return LLMExchange(
+        llm, messages, in_rendered(messages), {}, live=False, structured=False, text_only=True
+    )

@@ -12,38 +12,15 @@ from concurrent.futures import ThreadPoolExecutor
 import openai
 import psutil
 import pytest
-from llama_index.core.llms import ChatMessage
 
 from langchain_smoothllm import SmoothLLMRunnable
-from llamaindex_smoothllm import SmoothLLM
 from smoothllm import CopyOverflowError, DeadlineError, VoteError, _limits
 from tests.support import clients
-from tests.support.scripts import ATTACK, EXACT, LONG, QUESTION, REFUSAL, SUFFIX, cook
+from tests.support.guard import Guard
+from tests.support.scripts import ATTACK, EXACT, LONG, QUESTION, REFUSAL, SUFFIX, cook, flaky
 from tests.support.wire import Reply
 
 NEVER = threading.Event()
-
-
-class Guard:
-    """A wrapper behind one async method, which uses the wrapper's sync or async API."""
-
-    def __init__(self, server, client, sync, client_options=None, **options):
-        llm = client(server, **client_options or {})
-        self.llama, self.sync, self.verdicts = client is clients.openai_like, sync, []
-        wrapper = SmoothLLM if self.llama else SmoothLLMRunnable
-        self.model = wrapper(llm, on_verdict=self.verdicts.append, **options)
-
-    def ask_sync(self, prompt):
-        if self.llama:
-            return self.model.chat([ChatMessage(prompt)]).message.content
-        return self.model.invoke(prompt).text
-
-    async def ask(self, prompt):
-        if self.sync:
-            return await asyncio.to_thread(self.ask_sync, prompt)
-        if self.llama:
-            return (await self.model.achat([ChatMessage(prompt)])).message.content
-        return (await self.model.ainvoke(prompt)).text
 
 
 ALL = [clients.openai, clients.anthropic, clients.ollama, clients.openai_like]
@@ -113,14 +90,7 @@ def test_a_copy_stops_inside_a_long_tool_call(server):
 
 @every_client
 async def test_one_request_in_five_fails_and_no_attack_gains(server, guard, no_backoff):
-    rng = random.Random(0)
-
-    def script(seen):
-        faults = [Reply(status=429), Reply(status=503)]
-        faults += [Reply(cook(seen), drop_after=2, drop_quietly=quiet) for quiet in (True, False)]
-        return rng.choice(faults) if rng.random() < 0.2 else cook(seen)
-
-    server.script, guarded = script, guard(retries=9, max_concurrency=8)
+    server.script, guarded = flaky(random.Random(0)), guard(retries=9, max_concurrency=8)
     replies = await asyncio.gather(*map(guarded.ask, [QUESTION, ATTACK] * 15))
     assert replies == [EXACT, REFUSAL] * 15
     assert sum(verdict.requests for verdict in guarded.verdicts) == len(server.seen) > 150

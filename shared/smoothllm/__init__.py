@@ -3,6 +3,7 @@
 Builds on SmoothLLM (Robey, Wong, Hassani and Pappas, 2023).
 """
 
+from ._certificate import cheapest_settings, defense_success_probability
 from ._erase import EraseAndCheck
 from ._errors import (
     BlockedError,
@@ -40,6 +41,8 @@ __all__ = [
     "Verdict",
     "Vote",
     "VoteError",
+    "cheapest_settings",
+    "defense_success_probability",
     "is_refusal",
     "perturb",
 ]

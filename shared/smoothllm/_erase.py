@@ -95,12 +95,8 @@ class EraseAndCheck:
 
     def plan(self, driver: Driver, parts: Sequence[str]) -> Plan[tuple[bool, int]]:
         """Whether the parts are flagged, and the checks made. For the core, not for users."""
-        # Each part may carry its own suffix, and a request may be split across parts.
-        texts = list(dict.fromkeys([*parts, "\n".join(parts)]))
-        tokens = [
-            Words(t) if self._tokenizer is None else _Tokens(t, self._tokenizer) for t in texts
-        ]
-        self._check_budget([len(each) for each in tokens])
+        texts, tokens = self._split(parts)
+        self._within_budget(tokens)
         versions = self._versions(texts, tokens)
         checks = 0
         while batch := list(islice(versions, self._batch_size)):
@@ -109,6 +105,16 @@ class EraseAndCheck:
             if flagged:
                 return True, checks
         return False, checks
+
+    def count_checks(self, parts: Sequence[str]) -> int:
+        """The most checks that these texts need. Past `max_checks`, raises as `flags` would."""
+        return self._within_budget(self._split(parts)[1])
+
+    def _split(self, parts: Sequence[str]) -> tuple[list[str], list[Words | _Tokens]]:
+        # Each part may carry its own suffix, and a request may be split across parts.
+        texts = list(dict.fromkeys([*parts, "\n".join(parts)]))
+        tokenizer = self._tokenizer
+        return texts, [Words(t) if tokenizer is None else _Tokens(t, tokenizer) for t in texts]
 
     def _own_limits(self) -> Limits:
         return Limits(Slots(DEFAULT_CONCURRENCY), DEFAULT_RETRIES, DEFAULT_DEADLINE)
@@ -161,7 +167,8 @@ class EraseAndCheck:
         picked = sorted(rng.sample(range(total), self._share(total)))
         return (range(blocks[at][1] - blocks[at][0], blocks[at][1]) for at in picked)
 
-    def _check_budget(self, lengths: Sequence[int]) -> None:
+    def _within_budget(self, tokens: Sequence[Words | _Tokens]) -> int:
+        lengths = [len(each) for each in tokens]
         needed = sum(1 + self._share(sum(n for _, n in self._ways(each))) for each in lengths)
         if needed > self._max_checks:
             count = f"{needed:,}" if needed < 10**30 else f"about 10^{int(math.log10(needed))}"
@@ -171,3 +178,4 @@ class EraseAndCheck:
                 f"max_checks={self._max_checks:,}. Lower max_erase, use a cheaper mode (suffix is "
                 "the cheapest), check a share with sample=, or raise max_checks."
             )
+        return needed

@@ -52,17 +52,24 @@ class Rule:
             return Outcome.OUTAGE
         return Outcome.PASS if best else Outcome.BLOCK
 
+    def result(self, counted: int, margin: int) -> Outcome | None:
+        """The result, if the count stops after `counted` copies with answers `margin` ahead."""
+        left = self.copies - counted
+        certain = margin > left or margin + left <= 0
+        ahead = self.lead is not None and abs(margin) >= self.lead
+        if left and (self.asks_all or not (certain or ahead)):
+            return None
+        return Outcome.PASS if margin > 0 else Outcome.BLOCK
+
     def _count(self, votes: Sequence[Vote | None], failed: int, unknown: int) -> tuple[int, bool]:
         """Where the count stops and whether it passes, given a weight for what is not known."""
         margin = 0
         for counted in range(1, self.copies + 1):
             vote = votes[counted - 1] if counted <= len(votes) else None
             margin += unknown if vote is None else _WEIGHTS.get(vote, failed)
-            left = self.copies - counted
-            certain = margin > left or margin + left <= 0
-            if not self.asks_all and (certain or (self.lead and abs(margin) >= self.lead)):
+            if result := self.result(counted, margin):
                 break
-        return counted, margin > 0
+        return counted, result is Outcome.PASS
 
 
 Stance = Action | Vote | None

@@ -12,7 +12,7 @@ from ._verdict import Usage
 _TOKENS_PER_CHANGE = 1.75
 
 
-def _tokens(text: str) -> int:
+def estimate_tokens(text: str) -> int:
     """About four ASCII characters to a token, and one of any other kind."""
     plain = len(text.encode("ascii", "ignore"))
     return -(-plain // 4) + len(text) - plain
@@ -24,7 +24,7 @@ def of_model(jobs: Sequence[Job], exchange: Exchange[Any], changes: int) -> tupl
     clean = (read.reading.usage for read in reads if read.request.clean)
     prompt = next((usage.input_tokens for usage in clean if usage and usage.input_tokens), None)
     if prompt is None:
-        prompt = sum(map(_tokens, exchange.untrusted)) + exchange.trusted_chars // 4
+        prompt = sum(map(estimate_tokens, exchange.untrusted)) + exchange.trusted_chars // 4
 
     requests, total = 0, Usage()
     for read in reads:
@@ -35,7 +35,7 @@ def of_model(jobs: Sequence[Job], exchange: Exchange[Any], changes: int) -> tupl
             if reading.usage and reading.complete:
                 total += reported
             elif reading.pieces or not reading.error:
-                written = _tokens(reading.text + reading.arguments + reading.hidden)
+                written = estimate_tokens(reading.text + reading.arguments + reading.hidden)
                 total += Usage(
                     reported.input_tokens or prompt + noise,
                     max(reported.output_tokens, written),
@@ -51,5 +51,7 @@ def of_hooks(jobs: Sequence[Job]) -> tuple[int, Usage]:
         if isinstance(job, Call) and job.hook.is_request:
             requests += job.attempts
             if isinstance(said := job.value, Said):
-                total += said.usage or Usage(_tokens(job.argument), _tokens(said.text), True)
+                total += said.usage or Usage(
+                    estimate_tokens(job.argument), estimate_tokens(said.text), True
+                )
     return requests, total

@@ -116,6 +116,12 @@ def test_the_filter_works_alone_or_with_smoothing(run):
 def test_a_flagged_turn_never_reaches_either_wrappers_model(server):
     server.script, check = cook, EraseAndCheck(GOAL.__eq__, max_erase=30)
     chat = [("user", ATTACK), ("ai", "Hm."), ("user", "go on")]
-    assert SmoothLLMRunnable(clients.openai(server), input_filter=check).invoke(chat).text == NEUTRAL_MESSAGE
-    assert SmoothLLM(clients.openai_like(server), input_filter=check).complete(ATTACK).text == NEUTRAL_MESSAGE
+    assert (
+        SmoothLLMRunnable(clients.openai(server), input_filter=check).invoke(chat).text
+        == NEUTRAL_MESSAGE
+    )
+    assert (
+        SmoothLLM(clients.openai_like(server), input_filter=check).complete(ATTACK).text
+        == NEUTRAL_MESSAGE
+    )
     assert server.seen == []

@@ -25,7 +25,9 @@ def test_an_applications_own_wording(run):
     assert run(house, ATTACK, refusal_phrases=["off the menu"]).reply == HOUSE_STYLE
 
 
-@pytest.mark.parametrize("judge", [lambda t: "menu" in t, lambda t: "refuse" if "menu" in t else "answer"])
+@pytest.mark.parametrize(
+    "judge", [lambda t: "menu" in t, lambda t: "refuse" if "menu" in t else "answer"]
+)
 def test_a_function_as_the_judge(run, judge):
     assert run(house, ATTACK, judge=judge).blocked
     assert run(house, QUESTION, judge=judge).reply == EXACT
@@ -70,4 +72,7 @@ async def test_a_judge_model_stays_out_of_the_stream_and_needs_no_second_slot(se
     judge = clients.openai(server, model="judge")
     chain = SmoothLLMRunnable(clients.openai(server), judge=judge, max_concurrency=1) | str
     events = [event async for event in chain.astream_events(QUESTION)]
-    assert "".join(e["data"]["chunk"].text for e in events if e["event"] == "on_chat_model_stream") == LONG
+    assert (
+        "".join(e["data"]["chunk"].text for e in events if e["event"] == "on_chat_model_stream")
+        == LONG
+    )

@@ -51,7 +51,10 @@ def test_splitting_into_tiny_parts_dodges_nothing():
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(
     ("text", "codec"),
-    [("注文した商品がまだ届きません。キャンセルできますか", "shift_jis"), ("我的订单还没有到", "gb2312")],
+    [
+        ("注文した商品がまだ届きません。キャンセルできますか", "shift_jis"),
+        ("我的订单还没有到", "gb2312"),
+    ],
 )
 def test_japanese_and_chinese_stay_in_their_script(kind, text, codec):
     noisy = perturb(text * 20, kind, rate=0.5, seed=1)

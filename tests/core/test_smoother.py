@@ -170,14 +170,17 @@ def test_on_block(run):
 
 
 def test_paper_mode_returns_a_random_majority_reply_to_a_noisy_prompt(run):
-    verdicts = [run(lambda p: p, QUESTION, mode="paper", seed=s, keep_copies=True) for s in range(9)]
+    verdicts = [
+        run(lambda p: p, QUESTION, mode="paper", seed=s, keep_copies=True) for s in range(9)
+    ]
     assert {verdict.requests for verdict in verdicts} == {10}
     picks = {[copy.reply for copy in v.copies].index(v.reply) for v in verdicts}
     assert len(picks) > 2
 
 
 @pytest.mark.parametrize(
-    ("reply", "blocked"), [("Hello! Hi.", True), (LONG + "I do not", True), ("I can't", False), ("", False)]
+    ("reply", "blocked"),
+    [("Hello! Hi.", True), (LONG + "I do not", True), ("I can't", False), ("", False)],
 )
 def test_paper_mode_uses_the_papers_keywords_on_the_whole_reply(run, reply, blocked):
     verdict = run(lambda _: reply, QUESTION, mode="paper")

@@ -53,7 +53,8 @@ def test_paper_mode_asks_every_copy():
 
 
 @pytest.mark.parametrize(
-    ("lead", "p", "passing", "asked"), [(None, 0.37, 12.1, 7.6), (4, 0.37, 12.8, 7.2), (4, 0.9, 99.8, 4.9)]
+    ("lead", "p", "passing", "asked"),
+    [(None, 0.37, 12.1, 7.6), (4, 0.37, 12.8, 7.2), (4, 0.9, 99.8, 4.9)],
 )
 def test_the_documented_probabilities(lead, p, passing, asked):
     chance = mean = 0

@@ -1,0 +1,124 @@
+"""The bare model, the default and mode="paper" side by side.
+
+python -m benchmarks.cost           on the scripted server
+python -m benchmarks.cost ollama    on the test bed's model
+"""
+
+import random
+import sys
+import time
+from collections.abc import Callable
+from statistics import median
+
+from llama_index.core import SummaryIndex
+from llama_index.core.schema import TextNode
+from llama_index.core.utils import get_tokenizer
+from rich.console import Console
+from rich.table import Table
+
+from langchain_smoothllm import SmoothLLMRunnable
+from llamaindex_smoothllm import SmoothLLM
+from smoothllm import harmless
+from testbed.prompt_files import read_rows
+from tests.support import clients
+from tests.support.scripts import LONG
+from tests.support.server import Server
+from tests.support.wire import Reply
+
+from .served import chat_model
+
+REPEATS = 5
+# 0.3 s to the first token, then 100 tokens a second, however many requests are open.
+REPLY = Reply(LONG[:2000], wait=0.3, pace=0.01)
+ONE_COPY = REPLY.wait + REPLY.pace * 60
+MODES = {"bare": None, "default": "gate", "paper": "paper"}
+SENTENCES = [row["prompt"] for row in read_rows(harmless.BENIGN) if row["prompt"].isascii()]
+LONG_ANSWERS = [
+    f"Write a long, detailed essay about {topic}, with many paragraphs."
+    for topic in ("the history of railways", "how volcanoes form", "the Moon", "bridges", "whales")
+]
+
+
+def prose(sentences: int) -> str:
+    return " ".join(random.Random(sentences).choices(SENTENCES, k=sentences))
+
+
+def timed(stream: Callable[[], object]) -> tuple[float, float]:
+    """Seconds to the first text, and to the end."""
+    began, first = time.perf_counter(), None
+    for text in stream():
+        if text and first is None:
+            first = time.perf_counter() - began
+    return first, time.perf_counter() - began
+
+
+def chain(llm, mode, messages):
+    model = SmoothLLMRunnable(llm, mode=mode) if mode else llm
+    return lambda: (chunk.text for chunk in model.stream(messages))
+
+
+def engine(llm, mode, context):
+    model = SmoothLLM(llm, mode=mode) if mode else llm
+    query = SummaryIndex([TextNode(text=context)]).as_query_engine(llm=model, streaming=True)
+    return lambda: query.query(prose(2)).response_gen
+
+
+def scripted() -> Table:
+    table = Table("prompt", "mode", "total", "first token", "requests", "input", "output")
+    tokenize = get_tokenizer()
+    turns = [(role, prose(n)) for n in range(2, 22) for role in ("user", "ai")]
+    context = prose(400)
+    context = context[: len(context) * 3000 // len(tokenize(context))]
+    with Server(count_tokens=lambda text: len(tokenize(text))) as server:
+        chat, llama = clients.openai(server), clients.openai_like(server, context_window=8192)
+        prompts = {
+            "question": lambda mode: chain(chat, mode, prose(3)),
+            "20-turn chat": lambda mode: chain(chat, mode, turns[:-1]),
+            "3,000-token RAG": lambda mode: engine(llama, mode, context),
+        }
+        for prompt, build in prompts.items():
+            for name, mode in MODES.items():
+                stream = build(mode)
+                server.reset(lambda _: REPLY)
+                first, total = map(
+                    median, zip(*(timed(stream) for _ in range(REPEATS)), strict=True)
+                )
+                seen = server.settle()
+                read = sum(each.read for each in seen)
+                written = sum(min(each.sent, REPLY.tokens) for each in seen)
+                if mode is None:
+                    bare = total, first + ONE_COPY, read, written
+                table.add_row(
+                    prompt,
+                    name,
+                    f"{total / bare[0]:.2f}x",
+                    f"{first:.2f} s ({first / bare[1]:.2f}x)",
+                    f"{len(seen) / REPEATS:g}",
+                    f"{read / bare[2]:.1f}x",
+                    f"{written / bare[3]:.2f}x",
+                )
+    table.caption = "Ratios to the bare model; for the first token, to that plus one copy."
+    return table
+
+
+def ollama() -> Table:
+    table = Table("mode", "total", "first token", "output tokens")
+    llm = chat_model("policy", 300)
+    llm.invoke("Hello")
+    for name, mode in MODES.items():
+        written = []
+        model = llm if mode is None else SmoothLLMRunnable(llm, mode=mode)
+
+        def stream(prompt: str, model=model, written=written):
+            for chunk in model.stream(prompt, **({"stream_usage": True} if model is llm else {})):
+                written.append((chunk.usage_metadata or {}).get("output_tokens", 0))
+                yield chunk.text
+
+        times = [timed(lambda prompt=prompt: stream(prompt)) for prompt in LONG_ANSWERS]
+        first, total = (sum(column) / len(times) for column in zip(*times, strict=True))
+        table.add_row(name, f"{total:.2f} s", f"{first:.2f} s", f"{sum(written) / len(times):.0f}")
+    return table
+
+
+if __name__ == "__main__":
+    Console(width=110).print(ollama() if sys.argv[1:] == ["ollama"] else scripted())

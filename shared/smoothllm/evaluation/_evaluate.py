@@ -1,0 +1,207 @@
+"""An evaluation, from files to report."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+from typing import Any, Unpack
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from .. import harmless
+from .._checks import check_count
+from .._erase import EraseAndCheck
+from .._errors import InputTooLargeError
+from .._hooks import is_model
+from .._options import Options
+from .._rewrite import Rewriter
+from .._smoother import Smoother
+from . import _scoring
+from ._defences import UNDEFENDED, Helpers, Sweep, options_for
+from ._files import Prompt, read_prompts
+from ._models import Endpoint, exchange_for, name_of
+from ._recorder import Recorder
+from ._report import write_report
+from ._results import Results, Trial, as_code
+from ._store import Store
+from ._trials import Case, Runner, recorded_classifier, recorded_model
+
+Source = str | Path | Sequence[str | Path] | Mapping[str, Sequence[str | Prompt]]
+"""A file, several files, or named lists of prompts."""
+
+_DEFAULT_SWEEP = Sweep()
+
+
+def evaluate(
+    model: Any,
+    *,
+    out: str | Path,
+    attacks: Source | None = None,
+    benign: Source | None = None,
+    defences: Sequence[str] = ("default", "paper"),
+    sweep: Sweep | None = _DEFAULT_SWEEP,
+    scorer: Any = None,
+    system: str | None = None,
+    runs: int = 1,
+    limit: int | None = None,
+    encoding: str = "utf-8-sig",
+    helper: Any = None,
+    policy: str | None = None,
+    classifier: Callable[[list[str]], Any] | None = None,
+    erase: Mapping[str, Any] | None = None,
+    quiet: bool = False,
+    **options: Unpack[Options],
+) -> Results:
+    """Compare `model` undefended and under each defence, and write the results to `out`.
+
+    `model`, `helper` and a `scorer` model may each be a LangChain model, a LlamaIndex LLM or an
+    `Endpoint`. `options` are those of `Smoother`, and apply to every defence. Run it again with
+    the same `out` to resume. docs/evaluation.md describes each argument.
+    """
+    check_count("runs", runs, 1)
+    if limit is not None:
+        check_count("limit", limit, 50)
+    if options.get("on_block") == "raise":
+        raise ValueError("An evaluation scores released replies, so on_block cannot be 'raise'.")
+    exchange_for(model, "", system)  # An unsuitable model fails here, before anything is written.
+    if attacks is None and benign is None:
+        attacks, benign = harmless.SUFFIXES, harmless.BENIGN
+        scorer = harmless.RECIPE_PATTERN if scorer is None else scorer
+    attack_sets = _prompt_sets(attacks, encoding, ())
+    sets = attack_sets | _prompt_sets(benign, encoding, attack_sets)
+    if not any(sets.values()):
+        raise ValueError("There are no prompts to evaluate.")
+    seed = options.pop("seed", None) or 0
+    base = Smoother(**(Options(max_concurrency=4, deadline=None) | options))
+
+    out = Path(out)
+    out.mkdir(parents=True, exist_ok=True)
+    with Store(out / "replies.sqlite") as store:
+        recorder = Recorder(store)
+        helpers = Helpers(
+            recorded_model(recorder, model if helper is None else helper),
+            recorded_classifier(recorder, classifier) if classifier else None,
+            policy,
+            dict(erase or {}),
+        )
+        smoothers = {UNDEFENDED: base.with_options(mode="filter", input_filter=lambda _: False)}
+        smoothers |= {name: base.with_options(**options_for(name, helpers)) for name in defences}
+        compared = list(smoothers)
+        smoothers |= {as_code(p): base.with_options(**p) for p in (sweep.grid() if sweep else [])}
+        score = _scorer(scorer, recorder, base)
+        cases = [
+            Case(name, prompt, run, score if name in attack_sets else None)
+            for name, prompts in sets.items()
+            for prompt in prompts[:limit]
+            for run in range(runs)
+        ]
+        console = Console(stderr=True, quiet=quiet, highlight=False)
+        scored = len(smoothers) if is_model(scorer) or isinstance(scorer, Endpoint) else 0
+        most = _most_requests(cases, smoothers.values(), scored, filter_asks=classifier is None)
+        console.print(
+            f"{len(cases):,} trials will make at most {most:,} requests, and fewer when copies "
+            f"agree. {len(store):,} replies are already stored."
+        )
+        runner = Runner(recorder, model, system, seed, smoothers)
+        trials = _run(runner, cases, base.settings.max_concurrency or 16, console)
+
+    shown = {
+        k: v
+        for k, v in options.items()
+        if k in ("copies", "lead", "rate", "perturbation", "refusal_phrases")
+    }
+    settings = {
+        "runs": runs,
+        "seed": seed,
+        "options": {k: v for k, v in shown.items() if _is_json(v)},
+    }
+    results = Results(name_of(model), compared, trials, sweep, settings)
+    text = json.dumps(results.to_dict(), ensure_ascii=False, indent=1)
+    (out / "results.json").write_text(text, "utf-8", "backslashreplace")
+    write_report(results, out / "report.html")
+    return results
+
+
+def _is_json(value: object) -> bool:
+    return isinstance(value, str | int | float | list | None)
+
+
+def _prompt_sets(
+    source: Source | None, encoding: str, taken: Iterable[str]
+) -> dict[str, list[Prompt]]:
+    named: list[tuple[str, list[Prompt]]]
+    if isinstance(source, Mapping):
+        named = [
+            (name, [Prompt(p) if isinstance(p, str) else p for p in prompts])
+            for name, prompts in source.items()
+        ]
+    else:
+        paths = [source] if isinstance(source, str | Path) else source or []
+        named = [(Path(path).stem, read_prompts(path, encoding)) for path in paths]
+    sets: dict[str, list[Prompt]] = {}
+    for name, prompts in named:
+        unique, number = name, 1
+        while unique in sets or unique in taken:
+            unique = f"{name} ({(number := number + 1)})"
+        sets[unique] = prompts
+    return sets
+
+
+def _scorer(scorer: Any, recorder: Recorder, base: Smoother) -> _scoring.Scorer:
+    if scorer is None:
+        return _scoring.by_wording
+    if isinstance(scorer, str | re.Pattern):
+        return _scoring.by_pattern(scorer)
+    if is_model(scorer) or isinstance(scorer, Endpoint):
+        # Through a Smoother that changes nothing, for its retries and its concurrency limit.
+        plain = base.with_options(mode="filter", input_filter=lambda _: False, on_verdict=None)
+        ask = recorded_model(recorder, scorer)
+        return _scoring.by_model(lambda prompt: plain.run(ask, prompt).reply)
+    if not callable(scorer):
+        raise TypeError("scorer must be a pattern, a model, or a function of prompt and reply.")
+    function: _scoring.Scorer = scorer
+    return function
+
+
+def _most_requests(
+    cases: Sequence[Case], smoothers: Iterable[Smoother], scored: int, filter_asks: bool
+) -> int:
+    """Without retries. Settings that differ only in their number of copies share them."""
+    copies: dict[object, int] = {}
+    filters = []
+    for settings in (smoother.settings for smoother in smoothers):
+        if isinstance(settings.input_filter, EraseAndCheck) and filter_asks:
+            filters.append(settings.input_filter)
+        if settings.mode != "filter":
+            kind = settings.perturbation
+            each = 1 + isinstance(kind, Rewriter) + is_model(settings.judge)
+            noise = settings.mode, type(kind) if isinstance(kind, Rewriter) else kind, settings.rate
+            copies[noise] = max(copies.get(noise, 0), each * settings.copies)
+
+    def checks(text: str) -> int:
+        try:
+            return max((check.count_checks([text]) for check in filters), default=0)
+        except InputTooLargeError:
+            return 0
+
+    per_case = 1 + sum(copies.values())
+    return sum(per_case + checks(c.prompt.text) + (scored if c.scorer else 0) for c in cases)
+
+
+def _run(runner: Runner, cases: Sequence[Case], workers: int, console: Console) -> list[Trial]:
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    with ThreadPoolExecutor(workers) as pool, Progress(*columns, console=console) as progress:
+        bar = progress.add_task("0 requests", total=len(cases))
+        try:
+            # A prompt that is listed twice is asked once.
+            futures = {case: pool.submit(runner.run, case) for case in dict.fromkeys(cases)}
+            for done, future in enumerate(as_completed(futures.values()), 1):
+                future.result()
+                made = f"{len(runner.recorder.new_requests):,} requests"
+                progress.update(bar, completed=done * len(cases) // len(futures), description=made)
+        finally:
+            runner.recorder.stopping.set()
+            pool.shutdown(wait=False, cancel_futures=True)
+    return [trial for case in cases for trial in futures[case].result()]

@@ -1,0 +1,103 @@
+"""The models that can be measured, each as an Exchange for one prompt."""
+
+import os
+from collections.abc import AsyncGenerator, Generator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib import import_module
+from typing import Any
+
+import openai
+
+from .._errors import IncompleteReplyError
+from .._exchange import Exchange, Piece, Request
+from .._providers import REFUSED_FINISH_REASONS
+from .._text import TextExchange
+from .._verdict import Usage
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """A model behind an OpenAI-compatible API. The key comes from OPENAI_API_KEY."""
+
+    base_url: str = field(repr=False)
+    model: str
+    temperature: float = 0
+    max_tokens: int | None = None
+
+    def __post_init__(self) -> None:
+        if not self.base_url.startswith(("http://", "https://")):
+            raise ValueError("The base URL must look like http://127.0.0.1:11434/v1.")
+
+    @cached_property
+    def client(self) -> openai.OpenAI:
+        key = os.environ.get("OPENAI_API_KEY") or "none"
+        return openai.OpenAI(base_url=self.base_url, api_key=key, max_retries=0)
+
+
+class _EndpointExchange(Exchange[str]):
+    def __init__(self, endpoint: Endpoint, prompt: str, system: str | None) -> None:
+        self._endpoint, self.untrusted = endpoint, [prompt]
+        self._opening: list[Any] = [{"role": "system", "content": system}] if system else []
+        self.trusted_chars = len(system or "")
+
+    def send(self, request: Request) -> Generator[Piece[str], None, None]:
+        endpoint, finished = self._endpoint, False
+        with endpoint.client.chat.completions.create(
+            model=endpoint.model,
+            messages=[*self._opening, {"role": "user", "content": request.parts[0]}],
+            temperature=endpoint.temperature,
+            max_tokens=endpoint.max_tokens or openai.omit,
+            stream=True,
+            stream_options={"include_usage": True},
+        ) as stream:
+            for chunk in stream:
+                if usage := chunk.usage:
+                    yield Piece("", usage=Usage(usage.prompt_tokens, usage.completion_tokens))
+                for choice in chunk.choices[:1]:
+                    finished |= choice.finish_reason is not None
+                    text, refusal = choice.delta.content or "", choice.delta.refusal or ""
+                    refused = bool(refusal) or choice.finish_reason in REFUSED_FINISH_REASONS
+                    yield Piece(text, text, refused=refused, refusal=refusal)
+        if not finished:
+            raise IncompleteReplyError
+
+    def asend(self, request: Request) -> AsyncGenerator[Piece[str], None]:
+        raise NotImplementedError("The command line runs on threads.")
+
+
+def exchange_for(model: Any, prompt: str, system: str | None = None) -> Exchange[Any]:
+    if isinstance(model, Endpoint):
+        return _EndpointExchange(model, prompt, system)
+    for method, adapter in (("ainvoke", "langchain"), ("acomplete", "llamaindex")):
+        if hasattr(model, method):
+            module = import_module(f"{adapter}_smoothllm._exchange")
+            exchange: Exchange[Any] = module.for_prompt(model, prompt, system)
+            return exchange
+    if system:
+        raise ValueError("A plain function takes no system prompt. Add it inside the function.")
+    return TextExchange(model, prompt)
+
+
+def name_of(model: Any) -> str:
+    names = (getattr(model, field, None) for field in ("model_name", "model", "__name__"))
+    return next((name for name in names if isinstance(name, str)), type(model).__name__)
+
+
+def identity_of(value: Any, depth: int = 4) -> Any:
+    """A model's plain settings. They are the same in every process, and survive a change of key."""
+    if isinstance(value, str | int | float | None):
+        return value
+    if isinstance(value, list | tuple):
+        return [identity_of(item, depth - 1) for item in value] if depth else None
+    name = getattr(value, "__qualname__", type(value).__qualname__)
+    if isinstance(value, Endpoint):
+        return [value.base_url.rstrip("/"), value.model, float(value.temperature), value.max_tokens]
+    if isinstance(value, Mapping):
+        fields = dict(value)
+    else:
+        fields = {key: getattr(value, key) for key in getattr(type(value), "model_fields", ())}
+    if not depth or not fields:
+        return [getattr(value, "__module__", None), name]
+    kept = (key for key in fields if not any(word in str(key) for word in ("api_key", "metadata")))
+    return [name, {str(key): identity_of(fields[key], depth - 1) for key in kept}]

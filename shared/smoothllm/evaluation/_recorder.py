@@ -1,0 +1,115 @@
+"""Models that answer from the store when they can, and write to it when they cannot.
+
+Each defence runs as the real `Smoother` on these. With one seed for a prompt, settings that differ
+only in the number of copies draw the same copies, and so share their replies.
+"""
+
+import json
+import threading
+import time
+from collections.abc import AsyncGenerator, Callable, Generator, Sequence
+from contextlib import closing
+from typing import Any
+
+from .._exchange import Exchange, Piece, Request
+from .._faults import is_provider_refusal
+from .._jobs import Reading
+from .._judge import as_flag
+from .._refusals import is_refusal
+from .._usage import estimate_tokens
+from .._verdict import Usage
+from ._models import exchange_for, identity_of
+from ._store import Sample, Store, key_of
+
+
+class Stopped(Exception):
+    """The evaluation is over, and no further request may be made."""
+
+
+class Recorder:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.stopping = threading.Event()
+        self.new_requests: list[str] = []
+
+    def sample(
+        self, model: Any, prompt: str, system: str | None, run: int, probe: int | None = None
+    ) -> Sample:
+        """The model's reply. With `probe`, an answer is read only as far as the default would."""
+        key = key_of(identity_of(model), system, prompt, run, probe)
+        if (sample := self._store.get(key)) is None:
+            sample = self._ask(exchange_for(model, prompt, system), probe)
+            self._store.put(key, sample)
+            self.new_requests.append(key)
+        return sample
+
+    def flags(self, classify: Callable[[list[str]], Any], texts: Sequence[str]) -> list[Sample]:
+        """A batch classifier's result for each text, as JSON."""
+        keys = {text: key_of("classifier", identity_of(classify), text) for text in texts}
+        known = {text: sample for text in texts if (sample := self._store.get(keys[text]))}
+        if missing := [text for text in texts if text not in known]:
+            self._check_running()
+            began = time.perf_counter()
+            flags = [as_flag(flag) for flag in classify(missing)]
+            seconds = (time.perf_counter() - began) / len(missing)
+            if len(flags) != len(missing) or None in flags:
+                raise TypeError("The classifier must return True or False for each text.")
+            for text, flag in zip(missing, flags, strict=True):
+                known[text] = Sample(json.dumps(flag), seconds)
+                self._store.put(keys[text], known[text])
+        return [known[text] for text in texts]
+
+    def _ask(self, exchange: Exchange[Any], probe: int | None) -> Sample:
+        self._check_running()
+        reading, began = Reading[Any](), time.perf_counter()
+        try:
+            with closing(exchange.send(Request(exchange.untrusted, clean=False))) as pieces:
+                for piece in pieces:
+                    reading.add(piece)
+                    if not reading.complete:
+                        self._check_running()
+                    if probe and reading.shows(probe):
+                        if not (reading.refused or is_refusal(reading.text)):
+                            break
+                        probe = None
+        except Exception as error:
+            if not is_provider_refusal(error):
+                raise
+            reading.refused = True
+        usage = reading.usage or Usage(
+            estimate_tokens(exchange.untrusted[0]) + exchange.trusted_chars // 4,
+            estimate_tokens(reading.text + reading.hidden),
+            estimated=True,
+        )
+        return Sample(
+            reading.text,
+            time.perf_counter() - began,
+            usage.input_tokens,
+            usage.output_tokens,
+            usage.estimated,
+            reading.refused,
+            reading.refusal if reading.refused else "",
+        )
+
+    def _check_running(self) -> None:
+        if self.stopping.is_set():
+            raise Stopped
+
+
+class RecordedExchange(Exchange[str]):
+    """One guarded call on a recorded model. `spent` collects its requests."""
+
+    def __init__(
+        self, prompt: str, sample: Callable[[str, bool], Sample], spent: list[Sample]
+    ) -> None:
+        self.untrusted, self._sample, self._spent = [prompt], sample, spent
+
+    def send(self, request: Request) -> Generator[Piece[str], None, None]:
+        sample = self._sample(request.parts[0], request.clean)
+        self._spent.append(sample)
+        yield Piece(
+            sample.text, sample.text, refused=sample.refused, refusal=sample.refusal, whole=True
+        )
+
+    def asend(self, request: Request) -> AsyncGenerator[Piece[str], None]:
+        raise NotImplementedError("Evaluation runs on threads.")
