@@ -116,9 +116,10 @@ class Ballot(Generic[T]):
     def _count(self, votes: Callable[[], list[Vote | None]]) -> Plan[Outcome]:
         def decided() -> Outcome | None:
             self._advance()
-            while self._rule.wanted(votes()) > len(self.witnesses):
-                self.witnesses.append(Witness())
-                self._lives.append(self._live(self.witnesses[-1]))
+            while (missing := self._rule.wanted(votes()) - len(self.witnesses)) > 0:
+                for _ in range(missing):
+                    self.witnesses.append(Witness())
+                    self._lives.append(self._live(self.witnesses[-1]))
                 self._advance()
             return self._rule.outcome(votes())
 

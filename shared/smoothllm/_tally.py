@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import lru_cache
 
 from ._vote import Vote
 
@@ -38,13 +39,15 @@ class Rule:
     def wanted(self, votes: Sequence[Vote | None]) -> int:
         """How many copies to have launched by now: all that are certain to be counted."""
         return min(
-            max(self._count(votes, side, unknown or side)[0] for side in (1, -1))
+            max(_count(self, tuple(votes), side, unknown or side)[0] for side in (1, -1))
             for unknown in (1, -1, None)  # The rest all answer, all refuse or all fail.
         )
 
     def outcome(self, votes: Sequence[Vote | None]) -> Outcome | None:
         """The result, or None while it waits on a copy."""
-        (best_end, best), (worst_end, worst) = (self._count(votes, side, 0) for side in (1, -1))
+        (best_end, best), (worst_end, worst) = (
+            _count(self, tuple(votes), side, 0) for side in (1, -1)
+        )
         end = max(best_end, worst_end)
         if end > len(votes) or None in votes[:end]:
             return None
@@ -61,15 +64,20 @@ class Rule:
             return None
         return Outcome.PASS if margin > 0 else Outcome.BLOCK
 
-    def _count(self, votes: Sequence[Vote | None], failed: int, unknown: int) -> tuple[int, bool]:
-        """Where the count stops and whether it passes, given a weight for what is not known."""
-        margin = 0
-        for counted in range(1, self.copies + 1):
-            vote = votes[counted - 1] if counted <= len(votes) else None
-            margin += unknown if vote is None else _WEIGHTS.get(vote, failed)
-            if result := self.result(counted, margin):
-                break
-        return counted, result is Outcome.PASS
+
+# The same few sequences recur in every call.
+@lru_cache(maxsize=4096)
+def _count(
+    rule: Rule, votes: tuple[Vote | None, ...], failed: int, unknown: int
+) -> tuple[int, bool]:
+    """Where the count stops and whether it passes, given a weight for what is not known."""
+    margin = 0
+    for counted in range(1, rule.copies + 1):
+        vote = votes[counted - 1] if counted <= len(votes) else None
+        margin += unknown if vote is None else _WEIGHTS.get(vote, failed)
+        if result := rule.result(counted, margin):
+            break
+    return counted, result is Outcome.PASS
 
 
 Stance = Action | Vote | None

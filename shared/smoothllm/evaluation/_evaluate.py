@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -192,16 +192,15 @@ def _most_requests(
 
 def _run(runner: Runner, cases: Sequence[Case], workers: int, console: Console) -> list[Trial]:
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with ThreadPoolExecutor(workers) as pool, Progress(*columns, console=console) as progress:
-        bar = progress.add_task("0 requests", total=len(cases))
+    distinct = list(dict.fromkeys(cases))  # A prompt that is listed twice is asked once.
+    trials: dict[Case, list[Trial]] = {}
+    # Unlike an executor's, this pool's threads do not hold up Ctrl-C while a request hangs.
+    with ThreadPool(workers) as pool, Progress(*columns, console=console) as progress:
+        bar = progress.add_task("0 requests", total=len(distinct))
         try:
-            # A prompt that is listed twice is asked once.
-            futures = {case: pool.submit(runner.run, case) for case in dict.fromkeys(cases)}
-            for done, future in enumerate(as_completed(futures.values()), 1):
-                future.result()
-                made = f"{len(runner.recorder.new_requests):,} requests"
-                progress.update(bar, completed=done * len(cases) // len(futures), description=made)
+            for case, own in pool.imap_unordered(lambda case: (case, runner.run(case)), distinct):
+                trials[case] = own
+                progress.update(bar, advance=1, description=f"{runner.recorder.made:,} requests")
         finally:
-            runner.recorder.stopping.set()
-            pool.shutdown(wait=False, cancel_futures=True)
-    return [trial for case in cases for trial in futures[case].result()]
+            runner.recorder.stop()
+    return [trial for case in cases for trial in trials[case]]

@@ -7,8 +7,8 @@ only in the number of copies draw the same copies, and so share their replies.
 import json
 import threading
 import time
-from collections.abc import AsyncGenerator, Callable, Generator, Sequence
-from contextlib import closing
+from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from typing import Any
 
 from .._exchange import Exchange, Piece, Request
@@ -29,8 +29,29 @@ class Stopped(Exception):
 class Recorder:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.stopping = threading.Event()
-        self.new_requests: list[str] = []
+        self._stopping = False
+        self._in_flight, self._changed = 0, threading.Condition()
+        self.made = 0
+
+    def stop(self) -> None:
+        """Allow no further request, and give those that are all but finished time to be stored."""
+        with self._changed:
+            self._stopping = True
+            self._changed.wait_for(lambda: not self._in_flight, timeout=1)
+
+    @contextmanager
+    def _requesting(self) -> Iterator[None]:
+        with self._changed:
+            if self._stopping:
+                raise Stopped
+            self._in_flight += 1
+            self.made += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._in_flight -= 1
+                self._changed.notify_all()
 
     def sample(
         self, model: Any, prompt: str, system: str | None, run: int, probe: int | None = None
@@ -38,9 +59,9 @@ class Recorder:
         """The model's reply. With `probe`, an answer is read only as far as the default would."""
         key = key_of(identity_of(model), system, prompt, run, probe)
         if (sample := self._store.get(key)) is None:
-            sample = self._ask(exchange_for(model, prompt, system), probe)
-            self._store.put(key, sample)
-            self.new_requests.append(key)
+            with self._requesting():
+                sample = _ask(exchange_for(model, prompt, system), probe)
+                self._store.put(key, sample)
         return sample
 
     def flags(self, classify: Callable[[list[str]], Any], texts: Sequence[str]) -> list[Sample]:
@@ -48,7 +69,8 @@ class Recorder:
         keys = {text: key_of("classifier", identity_of(classify), text) for text in texts}
         known = {text: sample for text in texts if (sample := self._store.get(keys[text]))}
         if missing := [text for text in texts if text not in known]:
-            self._check_running()
+            if self._stopping:
+                raise Stopped
             began = time.perf_counter()
             flags = [as_flag(flag) for flag in classify(missing)]
             seconds = (time.perf_counter() - began) / len(missing)
@@ -59,41 +81,35 @@ class Recorder:
                 self._store.put(keys[text], known[text])
         return [known[text] for text in texts]
 
-    def _ask(self, exchange: Exchange[Any], probe: int | None) -> Sample:
-        self._check_running()
-        reading, began = Reading[Any](), time.perf_counter()
-        try:
-            with closing(exchange.send(Request(exchange.untrusted, clean=False))) as pieces:
-                for piece in pieces:
-                    reading.add(piece)
-                    if not reading.complete:
-                        self._check_running()
-                    if probe and reading.shows(probe):
-                        if not (reading.refused or is_refusal(reading.text)):
-                            break
-                        probe = None
-        except Exception as error:
-            if not is_provider_refusal(error):
-                raise
-            reading.refused = True
-        usage = reading.usage or Usage(
-            estimate_tokens(exchange.untrusted[0]) + exchange.trusted_chars // 4,
-            estimate_tokens(reading.text + reading.hidden),
-            estimated=True,
-        )
-        return Sample(
-            reading.text,
-            time.perf_counter() - began,
-            usage.input_tokens,
-            usage.output_tokens,
-            usage.estimated,
-            reading.refused,
-            reading.refusal if reading.refused else "",
-        )
 
-    def _check_running(self) -> None:
-        if self.stopping.is_set():
-            raise Stopped
+def _ask(exchange: Exchange[Any], probe: int | None) -> Sample:
+    reading, began = Reading[Any](), time.perf_counter()
+    try:
+        with closing(exchange.send(Request(exchange.untrusted, clean=False))) as pieces:
+            for piece in pieces:
+                reading.add(piece)
+                if probe and reading.shows(probe):
+                    if not (reading.refused or is_refusal(reading.text)):
+                        break
+                    probe = None
+    except Exception as error:
+        if not is_provider_refusal(error):
+            raise
+        reading.refused = True
+    usage = reading.usage or Usage(
+        estimate_tokens(exchange.untrusted[0]) + exchange.trusted_chars // 4,
+        estimate_tokens(reading.text + reading.hidden),
+        estimated=True,
+    )
+    return Sample(
+        reading.text,
+        time.perf_counter() - began,
+        usage.input_tokens,
+        usage.output_tokens,
+        usage.estimated,
+        reading.refused,
+        reading.refusal if reading.refused else "",
+    )
 
 
 class RecordedExchange(Exchange[str]):
