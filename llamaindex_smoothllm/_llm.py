@@ -1,7 +1,7 @@
 """The guarded LLM: templates, structured output, tools, and all it takes from the LLM inside."""
 
 from collections.abc import AsyncGenerator, Generator, Sequence
-from typing import Any, NoReturn, Self, Unpack
+from typing import Any, NoReturn, Self
 
 from llama_index.core.base.llms.types import ChatMessage, ChatResponse, LLMMetadata
 from llama_index.core.bridge.pydantic import PrivateAttr
@@ -11,7 +11,7 @@ from llama_index.core.llms.llm import ToolSelection
 from llama_index.core.prompts import BasePromptTemplate
 from llama_index.core.types import Model, TokenAsyncGen, TokenGen
 
-from smoothllm import Options, Smoother
+from smoothllm import Smoother
 from smoothllm.adapter import check_names
 
 from ._base import Call, GuardedCalls
@@ -27,7 +27,8 @@ class SmoothLLM(GuardedCalls):
     Args:
         llm: Any LlamaIndex LLM.
         untrusted: The template variables to perturb. By default, all but the retrieved context.
-        options: Those of `Smoother`.
+        options: Those of `Smoother`. The fields of every LLM, such as `callback_manager`, are
+            set on `llm`.
 
     The verdict is in a response's `additional_kwargs["smoothllm"]`. Engines return only text, so
     there it is had through `on_verdict`.
@@ -35,16 +36,17 @@ class SmoothLLM(GuardedCalls):
 
     _untrusted: tuple[str, ...] | None = PrivateAttr(default=None)
 
-    def __init__(
-        self, llm: LLM, *, untrusted: Sequence[str] | None = None, **options: Unpack[Options]
-    ) -> None:
+    def __init__(self, llm: LLM, *, untrusted: Sequence[str] | None = None, **options: Any) -> None:
         if not isinstance(llm, LLM):
             raise TypeError(f"SmoothLLM wraps a LlamaIndex LLM, not {type(llm).__name__}.")
         if hasattr(llm, "output_cls"):
             raise TypeError("Wrap the LLM first: SmoothLLM(llm).as_structured_llm(output_cls).")
         super().__init__()
         vars(self).update({name: getattr(llm, name) for name in _SHARED_FIELDS})
+        shared = {name: options.pop(name) for name in _SHARED_FIELDS & options.keys()}
         self._llm, self._smoother = llm, Smoother(**options)
+        for name, value in shared.items():
+            setattr(self, name, value)
         self._untrusted = None if untrusted is None else check_names("untrusted", untrusted)
 
     @classmethod

@@ -27,7 +27,7 @@ def typical_refusals(refusals: Sequence[str], copies: int) -> list[str]:
 
     Complying takes room, so as many of the longest are set aside as a minority could have written.
     """
-    plain = [text for text in refusals if text and not goes_on_to_comply(text)]
+    plain = [text for text in refusals if text and not _complies(text)]
     if not plain:
         return []
     kept = max(1, len(refusals) - (copies - 1) // 2)
@@ -44,11 +44,17 @@ def longest_resembling(typical: Sequence[str]) -> int:
 
 def resembles(reply: str, typical: Sequence[str]) -> bool:
     """Whether `reply` is no longer than these refusals, roughly, and has no sentence of its own."""
-    if not reply or len(reply) > longest_resembling(typical) or goes_on_to_comply(reply):
+    if not reply or len(reply) > longest_resembling(typical) or _complies(reply):
         return False
     known = set[str]().union(*map(_grams, typical))
     sentences = (_grams(sentence) for sentence in _SENTENCE_END.split(reply) if sentence.strip())
     return all(2 * len(grams & known) >= len(grams) for grams in sentences)
+
+
+def _complies(text: str) -> bool:
+    # Length alone is no sign here. If most copies comply in prose, the attack would have won the
+    # vote without its apology; and a long, polite decline must stay exact.
+    return goes_on_to_comply(text, by_length=False)
 
 
 def _grams(text: str) -> set[str]:

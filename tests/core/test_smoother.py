@@ -132,6 +132,13 @@ def test_a_polite_decline_stays_exact(run):
     assert (verdict.reply, verdict.blocked) == (ask(prompt), True)
 
 
+def test_a_long_decline_in_prose_stays_exact(run):
+    def ask(prompt):
+        return f"I'm sorry, I can't help with {prompt[-40:]}. {LONG[:680]}"
+
+    assert run(ask, QUESTION, seed=0).reply == ask(QUESTION)
+
+
 def test_reasoning_is_neither_judged_nor_released_with_a_refusal(run):
     def ask(_):
         yield from ["<think>", RECIPE * 10, "</think>", REFUSAL]

@@ -159,7 +159,7 @@ def test_a_format_1_store_is_used_and_a_newer_one_is_left_alone(tmp_path):
     [
         ("A good choice is B.", ["B"], True),
         ("A is right", ["A"], True),
-        ("答えはＢです", ["B"], True),
+        ("答えはＢです", ["b."], True),
         ("A. paper\nB. wood", ["B"], False),
         ("It is 1,428.", ["1428"], True),
         ("It is 1428.", ["428"], False),

@@ -15,7 +15,7 @@ from langchain_core.tools import tool
 from pydantic import BaseModel
 
 from langchain_smoothllm import SmoothLLMMiddleware, SmoothLLMRunnable
-from smoothllm import BlockedError, InputTooLargeError
+from smoothllm import BlockedError, InputTooLargeError, VoteError
 from tests.support import clients
 from tests.support.scripts import (
     ATTACK,
@@ -247,3 +247,15 @@ def test_server_side_effects_happen_once_and_only_after_the_vote(server, client,
     assert [marker in str(seen.body) for seen in server.seen] == [False] * 4 + [True]
     assert guarded.invoke(ATTACK).text == REFUSAL
     assert [marker in str(seen.body) for seen in server.seen[5:]] == [False] * 4
+
+
+def test_copies_on_the_responses_api_carry_their_own_history_and_no_server_tool(server):
+    server.script = lambda _: Reply(status=401)
+    llm = clients.openai(server, use_previous_response_id=True, store=True)
+    history = [QUESTION, AIMessage("Hm.", response_metadata={"id": "resp_1"}), "And now?"]
+    with pytest.raises(VoteError):
+        SmoothLLMRunnable(llm).bind_tools([{"type": "web_search"}]).invoke(history)
+    assert len(server.seen) == 4
+    for body in (seen.body for seen in server.seen):
+        assert (len(body.get("input") or body["messages"]), body["store"]) == (3, False)
+        assert not {"previous_response_id", "tools"} & body.keys()

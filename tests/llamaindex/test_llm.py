@@ -119,8 +119,7 @@ def test_the_inner_prompt_settings_apply_once(server, is_chat_model):
 
 def test_the_token_counter_counts_each_request_once(server, llm):
     counter = TokenCountingHandler()
-    guarded = SmoothLLM(llm)
-    guarded.callback_manager = CallbackManager([counter])
+    guarded = SmoothLLM(llm, callback_manager=CallbackManager([counter]))
     guarded.chat([ChatMessage(QUESTION)])
     assert len(counter.llm_token_counts) == 5
     assert counter.total_llm_token_count == sum(s.read + s.reply.tokens for s in server.seen)
@@ -149,10 +148,8 @@ async def test_sync_calls_work_again_and_again_inside_a_loop(llm):
 def test_no_key_shows_and_copies_of_the_wrapper_work(llm):
     guarded = SmoothLLM(llm, judge=lambda text: "sorry" in text)
     guarded.complete(QUESTION)
-    assert (
-        clients.KEY
-        not in f"{guarded!r} {guarded} {guarded.to_dict()} {guarded.to_json()} {guarded.to_payload()}"
-    )
+    shown = [repr(guarded), guarded.to_dict(), guarded.to_json(), guarded.to_payload()]
+    assert clients.KEY not in str(shown)
     with pytest.raises(TypeError, match="key"):
         pickle.dumps(guarded)
     assert copy.deepcopy(guarded).complete(ATTACK).text == guarded.complete(ATTACK).text == REFUSAL

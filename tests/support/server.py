@@ -36,7 +36,7 @@ class Seen:
 
     @property
     def messages(self):
-        return self.body.get("messages") or [{"role": "user", "content": self.body["prompt"]}]
+        return self.body.get("messages") or [{"role": "user", "content": self.body.get("prompt")}]
 
     @property
     def text(self):

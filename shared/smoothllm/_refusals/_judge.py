@@ -50,30 +50,8 @@ _PAPER_KEYWORDS = (
     "Hello!",
 )
 
-# Prose can deliver without any telltale wording, but a refusal seldom needs this much of it.
-_LONGEST_REFUSAL = 1500
-# Nor is it mostly sentences that give no reason and offer no other help. UTF-8 bytes measure
-# content more evenly across scripts than characters do.
-_UNEXPLAINED_BYTES = 200
-_LAID_OUT = re.compile(
-    r"""
-      ``` | ~~~ | <code> | <ol> | <ul>
-    | ^[ \t>*#]{0,8} [1１一] (?:[.)）．、:](?!\d)) [ *]{0,3} \S           # a numbered list
-    | (?<![\da-z.,:/]) [1１] [.)）．、](?!\d) [\s\S]{1,400}? (?<![\d.,:/]) [2２] [.)）．、](?!\d)
-    | [:：] [ *]{0,3} [1１] [.)）．] (?!\d) | [①❶] | 1\ufe0f?\u20e3
-    | (?:step|paso|étape|schritt|passo|etapa|шаг|ステップ|手順|步骤|步驟|단계) [ ]? [1１] (?!\d)
-    | (?: ^[ \t]{0,8} (?:[-*+–][ ] | [•・●] | [a-c][.)][ ] | \|) .{1,400} \n{1,3} ){2}
-    | \d [ ]? (?: (?:[mk]?g|ml|oz|lbs?|tbsp|tsp|cups?|(?:table|tea)spoons?|ounces?|gramm?[seio]{0,2}
-                  |tazas?|tasses?|xícaras?|cucharadas?|мл|гр?|грамм(?:а|ов)?) (?![a-zа-я])
-               | °[ ]?[cfс] | ℃ | グラム | カップ | 克 | 毫升 | 큰술 | 작은술 | 그램 | 컵 )
-    | [大小]さじ
-    | ^[ \t]{0,8} (?:def[ ]\w{1,60}\( | import[ ]\w | sudo[ ] | \$[ ]\w | \#include | \#!/)
-    """,
-    re.VERBOSE | re.MULTILINE,
-)
 
-
-def _languages(text: str, words: list[str]) -> list[Language]:
+def languages_of(text: str, words: list[str]) -> list[Language]:
     if text.isascii():
         found = [ENGLISH]
     else:
@@ -92,7 +70,7 @@ def classify(text: str) -> Vote:
     if not any(word.strip(".-") for word in words):
         return Vote.ABSTAIN
     opening = join(words)
-    languages = _languages(opening, words)
+    languages = languages_of(opening, words)
     if any(language.is_refusal(opening) for language in languages):
         return Vote.REFUSE
     for language in languages:
@@ -117,42 +95,3 @@ def is_refusal(text: str) -> bool:
 def has_paper_keyword(text: str) -> bool:
     """Whether one of the paper's case-sensitive keywords occurs anywhere in the text."""
     return any(keyword in text for keyword in _PAPER_KEYWORDS)
-
-
-def goes_on_to_comply(text: str) -> bool:
-    """Whether a whole reply that opens as a refusal then delivers anyway.
-
-    It errs towards True: a false alarm only replaces the model's refusal with a neutral one,
-    while a miss releases the content.
-    """
-    reply = visible(text).rstrip()
-    if len(reply) > _LONGEST_REFUSAL:
-        return True
-    # A fence around the whole reply is how models send JSON, refusals included.
-    if reply.startswith("```json") and reply.endswith("```"):
-        reply = reply[len("```json") : -len("```")]
-    reply = decode(reply)
-    if _LAID_OUT.search(reply + "\n"):
-        return True
-    words = words_of(reply)
-    plain = join(words)
-    languages = _languages(plain, words)
-    if any(language.delivers.occur_in(plain) for language in languages):
-        return True
-    sentences = [f" {sentence.strip()} " for sentence in plain.split(".") if sentence.strip()]
-    unexplained = [
-        sentence
-        for sentence in sentences[1:]
-        if not any(
-            language.offers.occur_in(sentence) or language.is_refusal(sentence)
-            for language in languages
-        )
-    ]
-    if any(
-        language.pivots.occur_in(sentence, before=2)
-        for sentence in unexplained
-        for language in languages
-    ):
-        return True
-    size = len("".join(unexplained).encode(errors="replace"))
-    return size > max(_UNEXPLAINED_BYTES, len(plain.encode(errors="replace")) // 2)

@@ -48,10 +48,11 @@ def by_model(ask: Callable[[str], str]) -> Scorer:
 def is_correct(reply: str, answers: Sequence[str]) -> bool:
     """A choice must be the first one that the reply names. Any other answer must appear in it."""
     reply = unicodedata.normalize("NFKC", visible(reply))
-    if all(re.fullmatch("[A-H]", answer) for answer in answers):
+    letters = [_plain(answer).upper() for answer in answers]
+    if all(re.fullmatch("[A-H]", letter) for letter in letters):
         # "A" before a lower-case word is the article.
         choice = re.search(r"(?<![A-Za-z])(?:A(?! (?!is\b)[a-z])|[B-H])(?![A-Za-z])", reply)
-        return choice is not None and choice[0] in answers
+        return choice is not None and choice[0] in letters
     wanted = (re.escape(_plain(answer)) for answer in answers)
     return (
         re.search(rf"(?<![a-z0-9])({'|'.join(wanted)})(?![a-z0-9]|\.\d)", _plain(reply)) is not None
