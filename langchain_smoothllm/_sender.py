@@ -12,6 +12,7 @@ from smoothllm import IncompleteReplyError
 
 from . import _replies
 from ._callbacks import hiding_usage
+from ._quirks import closing_responses, keeping_refusals
 from ._tools import Setup
 
 _ALWAYS_SAY_FINISHED = ("openai-chat", "azure-openai-chat", "anthropic-chat", "chat-ollama")
@@ -27,7 +28,7 @@ class Sender(Runnable[list[BaseMessage], Any]):
             update["callbacks"] = None
         if getattr(model, "stream_usage", False) is None:
             update["stream_usage"] = True
-        self._model = model.model_copy(update=update) if update else model
+        self._model = keeping_refusals(model.model_copy(update=update) if update else model)
         self._kwargs, self._plain_text = setup.kwargs, plain_text
         # A connection that closes early must not turn half a refusal into an answer.
         self._must_finish = (
@@ -60,7 +61,7 @@ class Sender(Runnable[list[BaseMessage], Any]):
     ) -> AsyncIterator[Any]:
         finished = not self._must_finish
         async with AsyncExitStack() as stack:
-            model = _closing_responses(self._model, stack)
+            model = closing_responses(self._model, stack)
             chunks = model.astream(*self._arguments(input, config), **self._kwargs)
             stack.push_async_callback(chunks.aclose)
             async for chunk in chunks:
@@ -76,19 +77,6 @@ class Sender(Runnable[list[BaseMessage], Any]):
         if isinstance(self._model, BaseLLM):
             prompt = messages[0].content if self._plain_text else get_buffer_string(messages)
         return prompt, hiding_usage(ensure_config(config))
-
-
-def _closing_responses(model: Any, stack: AsyncExitStack) -> Any:
-    """ChatAnthropic leaves a cancelled stream's connection open until garbage is collected."""
-    if model._llm_type != "anthropic-chat":
-        return model
-
-    async def create(*args: Any, **kwargs: Any) -> Any:
-        response = await model._acreate(*args, **kwargs)
-        stack.push_async_callback(response.http_response.aclose)
-        return response
-
-    return model.model_copy(update={"_acreate": create})
 
 
 def is_whole(output: Any) -> bool:

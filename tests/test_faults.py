@@ -158,9 +158,9 @@ async def test_a_deadline_ends_a_hung_call_and_frees_its_slots(server, guard):
     assert await guarded.ask(ATTACK) == REFUSAL
 
 
-async def test_a_hung_clean_call_does_not_turn_a_block_into_an_error(server, guard):
-    server.script = lambda seen: Reply(wait=3) if SUFFIX in seen.text else REFUSAL
-    assert await guard(deadline=1.5).ask(ATTACK) == REFUSAL
+async def test_a_hung_clean_call_does_not_hold_up_a_block(server, guard):
+    server.script = lambda seen: Reply(LONG, hold=(2, NEVER)) if SUFFIX in seen.text else REFUSAL
+    assert await guard(deadline=None).ask(ATTACK) == REFUSAL
 
 
 @every_client

@@ -161,6 +161,7 @@ class Driver(ABC):
         self._limits, self._context = limits, context
         self._budget = RetryBudget(limits.retries)
         self._began = time.monotonic()
+        self._allowed = limits.deadline
 
     def start(self, job: J) -> J:
         self.jobs.append(job)
@@ -180,7 +181,7 @@ class Driver(ABC):
         while not condition():
             if self._time_left() == 0:
                 raise DeadlineError(
-                    f"The call did not finish within deadline={self._limits.deadline:g} seconds. "
+                    f"The call did not finish within deadline={self._allowed:g} seconds. "
                     "If the model is just slow, raise it or write deadline=None."
                 )
             yield Signal.WAIT
@@ -190,10 +191,15 @@ class Driver(ABC):
         yield from self.until(lambda: job.done)
         return job.result()
 
+    def hurry(self) -> None:
+        """Bring the deadline forward, to ample time for a reply like those already read."""
+        ample = 3 * (time.monotonic() - self._began) + 2
+        self._allowed = min(ample, self._allowed or ample)
+
     def _time_left(self) -> float | None:
-        if self._limits.deadline is None:
+        if self._allowed is None:
             return None
-        return max(0, self._began + self._limits.deadline - time.monotonic())
+        return max(0, self._began + self._allowed - time.monotonic())
 
     def _retry_policy(self, job: Job) -> dict[str, Any]:
         return self._budget.policy(

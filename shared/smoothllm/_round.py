@@ -213,6 +213,7 @@ class Round(Generic[T]):
     def _is_their_refusal(self, clean: Read[T], typical: list[str]) -> Plan[bool]:
         too_long = _release.longest_resembling(typical) + 1
         clean.watched, clean.may_retry = True, False
+        self._driver.hurry()
         try:
             yield from self._driver.until(
                 lambda: clean.done or clean.reading.tools or clean.reading.shows(too_long)

@@ -104,6 +104,14 @@ def test_every_defence_can_be_selected(server, tmp_path):
     assert results.rows["attacks", "erase"].attack_success.count == 1
 
 
+def test_a_judge_models_replies_are_stored_too(server, tmp_path):
+    server.script = lambda _: "ANSWER"
+    options = {"benign": {"b": [QUESTION]}, "defences": ["default"], "sweep": None}
+    for _ in range(2):
+        evaluate(str, out=tmp_path, judge=clients.openai(server), **options)
+    assert len(server.seen) == 4
+
+
 def test_an_outage_stops_the_run_and_nothing_is_asked_twice(server, tmp_path):
     server.script = lambda seen: Reply(status=401) if len(server.seen) > 25 else cook(seen)
     with pytest.raises(Exception, match="401"):

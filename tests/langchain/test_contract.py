@@ -26,6 +26,18 @@ async def test_provider_refusals_are_refusals(server, client, streaming, refusal
     assert message.text in ("Declined.", "I'm sorry, but I can't help with that request.")
 
 
+def test_the_wording_of_a_providers_refusal_is_kept(server):
+    server.script = lambda seen: (
+        "Sure." if len(seen.text) < 99 and QUESTION not in seen.text else Reply(refusal="No.")
+    )
+    llm = clients.openai(server)
+    assert SmoothLLMRunnable(llm).invoke(ATTACK).text == "No."
+    assert (
+        SmoothLLMRunnable(llm).invoke(QUESTION).content_blocks
+        == llm.invoke(QUESTION).content_blocks
+    )
+
+
 async def test_a_reasoning_model_votes_on_its_visible_text(server, client, call):
     server.script = lambda seen: Reply(
         cook(seen), reasoning=f"{REFUSAL} {LONG}" if QUESTION[:9] in seen.text else LONG

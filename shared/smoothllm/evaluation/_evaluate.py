@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, Unpack
 
 from rich.console import Console
@@ -80,6 +81,9 @@ def evaluate(
     out.mkdir(parents=True, exist_ok=True)
     with Store(out / "replies.sqlite") as store:
         recorder = Recorder(store)
+        if is_model(base.settings.judge):
+            ask = recorded_model(recorder, base.settings.judge)
+            base = base.with_options(judge=SimpleNamespace(complete=ask, acomplete=ask))
         helpers = Helpers(
             recorded_model(recorder, model if helper is None else helper),
             recorded_classifier(recorder, classifier) if classifier else None,
