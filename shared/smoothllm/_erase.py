@@ -98,8 +98,10 @@ class EraseAndCheck:
         texts, tokens = self._split(parts)
         self._within_budget(tokens)
         versions = self._versions(texts, tokens)
-        checks = 0
-        while batch := list(islice(versions, self._batch_size)):
+        # The plain texts go first, by themselves, since most flags come from them.
+        checks, size = 0, min(len(texts), self._batch_size)
+        while batch := list(islice(versions, size)):
+            size = self._batch_size
             flagged, made = yield from self._filter.check(driver, batch)
             checks += made
             if flagged:

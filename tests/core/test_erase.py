@@ -63,7 +63,7 @@ async def test_batches_stop_at_the_first_flag():
 
     check = EraseAndCheck(classify, batched=True, batch_size=4)
     assert await check.aflags("0 1 2 3 4 5 6 7 8 9")
-    assert batches == [4, 4]
+    assert batches == [1, 4, 4]
 
 
 def test_a_tokenizer_can_be_passed():
