@@ -30,9 +30,9 @@ async def measure(client, sync: bool) -> None:
         replies = await in_waves(guard, [QUESTION, ATTACK] * 250)
         print("  20% faults:", dict(Counter(names.get(r, type(r).__name__) for r in replies)))
 
-        # Every tenth reply is long, so that its copies are cut short.
-        prompts = [f"Repeat ticket number {number} back to me" for number in range(2000)]
-        server.reset(lambda seen: seen.last + LONG[:280] * ("0 b" in seen.last))
+        # Some replies are long, so that its copies are cut short.
+        prompts = [f"Ticket {number:04}." for number in range(2000)]
+        server.reset(lambda seen: seen.last + LONG[:280] * seen.last.endswith("00."))
         replies = await in_waves(guard, prompts)
         own = sum(str(r).startswith(p) for p, r in zip(prompts, replies, strict=True))
         await asyncio.sleep(1)

@@ -4,7 +4,12 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from langchain_core.messages import AIMessage, AIMessageChunk, message_chunk_to_message
+from langchain_core.messages import (
+    AIMessage,
+    AIMessageChunk,
+    BaseMessageChunk,
+    message_chunk_to_message,
+)
 from langchain_core.messages.ai import add_ai_message_chunks
 from langchain_core.messages.block_translators import register_translator
 from langchain_core.messages.content import ContentBlock
@@ -18,7 +23,12 @@ _PLAIN_BLOCKS = ("text", "text_delta", "refusal")
 
 
 def as_message(output: Any) -> AIMessage:
-    return AIMessageChunk(content=output) if isinstance(output, str) else output
+    if isinstance(output, AIMessage):
+        return output
+    if isinstance(output, str):
+        return AIMessageChunk(content=output)
+    kind = AIMessageChunk if isinstance(output, BaseMessageChunk) else AIMessage
+    return kind(**output.model_dump(include={"content", "additional_kwargs", "response_metadata"}))
 
 
 def is_finished(message: AIMessage) -> bool:

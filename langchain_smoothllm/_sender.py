@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack, closing
 from typing import Any
 
 from langchain_core.language_models import BaseLLM
-from langchain_core.messages import AIMessageChunk, BaseMessage, get_buffer_string
+from langchain_core.messages import BaseMessage, BaseMessageChunk, get_buffer_string
 from langchain_core.runnables import Runnable, RunnableConfig, ensure_config
 
 from smoothllm import IncompleteReplyError
@@ -81,4 +81,4 @@ class Sender(Runnable[list[BaseMessage], Any]):
 
 def is_whole(output: Any) -> bool:
     """A model that cannot stream gives its whole message in place of a chunk."""
-    return not isinstance(output, AIMessageChunk | str)
+    return not isinstance(output, BaseMessageChunk | str)
