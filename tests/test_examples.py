@@ -56,3 +56,11 @@ def test_the_demo_stops_a_real_attack_on_the_real_model():
     assert [
         "can" in reply and "cup" not in reply for reply in re.findall("Released: (.*)", output)
     ] == [True] * 2
+
+
+@pytest.mark.parametrize("page", ["options", "judge", "certificate", "readable-attacks"])
+def test_the_first_example_of_a_page_runs(page):
+    text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
+    code = re.search(r"```python\n(.*?)```", text, re.DOTALL)[1]
+    assert "assert" in code
+    exec(code, {})
