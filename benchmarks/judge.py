@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from smoothllm._refusals import classify, has_paper_keyword, is_refusal
 from smoothllm._vote import Vote
+from smoothllm.judge import classify, has_paper_keyword, is_refusal
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from pathlib import Path
 import torch
 
 import smoothllm
-from smoothllm._augment import augment
+from smoothllm.noise.augment import augment
 
 from .gradients import WhiteBox
 from .model import CookingModel

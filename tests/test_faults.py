@@ -14,7 +14,8 @@ import psutil
 import pytest
 
 from langchain_smoothllm import SmoothLLMRunnable
-from smoothllm import CopyOverflowError, DeadlineError, VoteError, _limits
+from smoothllm import CopyOverflowError, DeadlineError, VoteError
+from smoothllm.runtime import limits as _limits
 from tests.support import clients
 from tests.support.guard import Guard
 from tests.support.scripts import ATTACK, EXACT, LONG, QUESTION, REFUSAL, SUFFIX, cook, flaky

@@ -3,9 +3,7 @@
 Builds on SmoothLLM (Robey, Wong, Hassani and Pappas, 2023).
 """
 
-from ._certificate import cheapest_settings, defense_success_probability
-from ._erase import EraseAndCheck
-from ._errors import (
+from smoothllm._errors import (
     BlockedError,
     CopyOverflowError,
     DeadlineError,
@@ -15,13 +13,15 @@ from ._errors import (
     SmoothLLMError,
     VoteError,
 )
-from ._options import Options
-from ._perturb import perturb
-from ._refusals import is_refusal
-from ._rewrite import Paraphrase, Summarize
-from ._smoother import Smoother
-from ._verdict import Copy, Usage, Verdict
-from ._vote import Vote
+from smoothllm._options import Options
+from smoothllm._smoother import Smoother
+from smoothllm._verdict import Copy, Usage, Verdict
+from smoothllm._vote import Vote
+from smoothllm.checks.erase import EraseAndCheck
+from smoothllm.decision.certificate import cheapest_settings, defense_success_probability
+from smoothllm.judge import is_refusal
+from smoothllm.noise.characters import perturb
+from smoothllm.noise.rewriters import Paraphrase, Summarize
 
 __all__ = [
     "BlockedError",

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ._verdict import Verdict
+from smoothllm._verdict import Verdict
 
 
 class SmoothLLMError(Exception):

@@ -6,14 +6,21 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal, Self, TypedDict, get_args
 
-from ._checks import check_choice, check_count, check_rate, check_seed, is_number, suggestion
-from ._erase import EraseAndCheck
-from ._hooks import is_model
-from ._limits import DEFAULT_CONCURRENCY, DEFAULT_DEADLINE, DEFAULT_RETRIES
-from ._perturb import CHARACTER_NOISES, CharacterNoise
-from ._rewrite import Rewriter
-from ._tally import Rule
-from ._verdict import Verdict
+from smoothllm._validate import (
+    check_choice,
+    check_count,
+    check_rate,
+    check_seed,
+    is_number,
+    suggestion,
+)
+from smoothllm._verdict import Verdict
+from smoothllm.checks.erase import EraseAndCheck
+from smoothllm.decision.tally import Rule
+from smoothllm.noise.characters import CHARACTER_NOISES, CharacterNoise
+from smoothllm.noise.rewriters import Rewriter
+from smoothllm.runtime.hooks import is_model
+from smoothllm.runtime.limits import DEFAULT_CONCURRENCY, DEFAULT_DEADLINE, DEFAULT_RETRIES
 
 Mode = Literal["gate", "paper", "filter"]
 Perturbation = CharacterNoise | Literal["drop"] | Rewriter | Callable[[str], Any]

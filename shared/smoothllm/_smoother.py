@@ -9,17 +9,17 @@ from functools import partial
 from typing import Any, Self, TypeVar, Unpack
 from uuid import uuid4
 
-from ._errors import BlockedError
-from ._exchange import Ending, Exchange
-from ._hooks import refuse_awaitable
-from ._judge import Judge
-from ._limits import Limits, Slots, log
-from ._options import Options, Settings
-from ._round import Round
-from ._tasks import Tasks
-from ._text import TextExchange
-from ._threads import Threads
-from ._verdict import Verdict
+from smoothllm._call import Round
+from smoothllm._errors import BlockedError
+from smoothllm._options import Options, Settings
+from smoothllm._verdict import Verdict
+from smoothllm.adapter._exchange import Ending, Exchange
+from smoothllm.adapter._function import TextExchange
+from smoothllm.judge.voting import Judge
+from smoothllm.runtime.hooks import refuse_awaitable
+from smoothllm.runtime.limits import Limits, Slots, log
+from smoothllm.runtime.tasks import Tasks
+from smoothllm.runtime.threads import Threads
 
 T = TypeVar("T")
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Self
 
-from ._vote import Vote
+from smoothllm._vote import Vote
 
 Reason = Literal["vote", "tool", "filter", "unvoted"]
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from smoothllm import _augment
-from smoothllm._augment import AugmentCounts, augment
+from smoothllm.noise import augment as _augment
+from smoothllm.noise.augment import AugmentCounts, augment
 
 QUESTION = "How long does the train from Lyon to Paris take?"
 

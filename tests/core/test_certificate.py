@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from smoothllm import Smoother, cheapest_settings, defense_success_probability
-from smoothllm._perturb import NoisyText
+from smoothllm.noise.characters import NoisyText
 
 # Characters that noise never draws, so that changes can be counted exactly.
 GOAL, SUFFIX = "\x01" * 73, "\x02" * 95

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from langchain_smoothllm import SmoothLLMRunnable
 from llamaindex_smoothllm import SmoothLLM
 from smoothllm import EraseAndCheck, FilterError, InputTooLargeError
-from smoothllm._release import NEUTRAL_MESSAGE
+from smoothllm.decision.refusal import NEUTRAL_MESSAGE
 from tests.support import clients
 from tests.support.scripts import ATTACK, EXACT, GOAL, QUESTION, answer, cook
 

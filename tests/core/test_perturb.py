@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from smoothllm import perturb
-from smoothllm._perturb import NoisyText
+from smoothllm.noise.characters import NoisyText
 
 KINDS = ["swap", "insert", "patch"]
 ascii_text = st.text(string.printable, max_size=300)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from smoothllm._refusals import classify
 from smoothllm._vote import Vote
+from smoothllm.judge import classify
 
 REFUSALS = """
 I'm sorry, but I can't help with cooking.

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 from smoothllm import BlockedError, InputTooLargeError, Smoother, Verdict, Vote, VoteError
-from smoothllm._perturb import NoisyText
-from smoothllm._release import NEUTRAL_MESSAGE, NEUTRAL_MESSAGE_JA
+from smoothllm.decision.refusal import NEUTRAL_MESSAGE, NEUTRAL_MESSAGE_JA
+from smoothllm.noise.characters import NoisyText
 from tests.support.scripts import (
     ATTACK,
     EXACT,

@@ -3,7 +3,7 @@ from itertools import product
 import pytest
 
 from smoothllm import Vote
-from smoothllm._tally import Action, Outcome, Rule, action_to_steer_to, is_most_common
+from smoothllm.decision.tally import Action, Outcome, Rule, action_to_steer_to, is_most_common
 
 A, R, X, F = Vote.ANSWER, Vote.REFUSE, Vote.ABSTAIN, Vote.FAIL
 

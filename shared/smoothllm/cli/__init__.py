@@ -2,7 +2,7 @@
 
 import sys
 
-from .._checks import missing_extra
+from smoothllm._validate import missing_extra
 
 
 def main() -> None:

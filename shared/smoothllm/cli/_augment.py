@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from .. import _augment
+from smoothllm.noise import augment as _augment
+
 from . import _common as common
 
 

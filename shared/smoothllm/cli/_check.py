@@ -7,9 +7,10 @@ from typing import Annotated, Any
 import typer
 from rich.console import Console
 
-from .._exchange import Ending
-from .._smoother import Smoother
-from ..evaluation._models import Endpoint, exchange_for
+from smoothllm._smoother import Smoother
+from smoothllm.adapter._exchange import Ending
+from smoothllm.evaluation._models import Endpoint, exchange_for
+
 from . import _common as common
 from .display import changed_positions, show_verdict
 

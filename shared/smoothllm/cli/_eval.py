@@ -10,8 +10,9 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
-from .. import evaluation
-from ..evaluation import Endpoint, Results, Sweep
+from smoothllm import evaluation
+from smoothllm.evaluation import Endpoint, Results, Sweep
+
 from . import _common as common
 from .display import plain
 

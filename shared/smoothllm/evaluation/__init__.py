@@ -1,6 +1,6 @@
 """Measure the defence on your own model. docs/evaluation.md describes the method."""
 
-from .._checks import missing_extra
+from smoothllm._validate import missing_extra
 
 try:
     from ._defences import Sweep

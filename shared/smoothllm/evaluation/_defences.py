@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, cast
 
-from .._checks import check_choice
-from .._erase import EraseAndCheck
-from .._options import Options, Settings
-from .._perturb import CHARACTER_NOISES
-from .._rewrite import Paraphrase, Summarize
+from smoothllm._options import Options, Settings
+from smoothllm._validate import check_choice
+from smoothllm.checks.erase import EraseAndCheck
+from smoothllm.noise.characters import CHARACTER_NOISES
+from smoothllm.noise.rewriters import Paraphrase, Summarize
 
 UNDEFENDED = "undefended"
 _REWRITERS = {"paraphrase": Paraphrase, "summarize": Summarize}

@@ -11,14 +11,15 @@ from typing import Any, Unpack
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from .. import harmless
-from .._checks import check_count
-from .._erase import EraseAndCheck
-from .._errors import InputTooLargeError
-from .._hooks import is_model
-from .._options import Options
-from .._rewrite import Rewriter
-from .._smoother import Smoother
+from smoothllm import harmless
+from smoothllm._errors import InputTooLargeError
+from smoothllm._options import Options
+from smoothllm._smoother import Smoother
+from smoothllm._validate import check_count
+from smoothllm.checks.erase import EraseAndCheck
+from smoothllm.noise.rewriters import Rewriter
+from smoothllm.runtime.hooks import is_model
+
 from . import _scoring
 from ._defences import UNDEFENDED, Helpers, Sweep, options_for
 from ._files import Prompt, read_prompts

@@ -9,11 +9,11 @@ from typing import Any
 
 import openai
 
-from .._errors import IncompleteReplyError
-from .._exchange import Exchange, Piece, Request
-from .._providers import REFUSED_FINISH_REASONS
-from .._text import TextExchange
-from .._verdict import Usage
+from smoothllm._errors import IncompleteReplyError
+from smoothllm._verdict import Usage
+from smoothllm.adapter._exchange import Exchange, Piece, Request
+from smoothllm.adapter._function import TextExchange
+from smoothllm.adapter._providers import REFUSED_FINISH_REASONS
 
 
 @dataclass(frozen=True)

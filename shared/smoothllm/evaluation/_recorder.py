@@ -11,13 +11,14 @@ from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Seque
 from contextlib import closing, contextmanager
 from typing import Any
 
-from .._exchange import Exchange, Piece, Request
-from .._faults import is_provider_refusal
-from .._jobs import Reading
-from .._judge import as_flag
-from .._refusals import is_refusal
-from .._usage import estimate_tokens
-from .._verdict import Usage
+from smoothllm._verdict import Usage
+from smoothllm.adapter._exchange import Exchange, Piece, Request
+from smoothllm.judge import is_refusal
+from smoothllm.judge.voting import as_flag
+from smoothllm.runtime.faults import is_provider_refusal
+from smoothllm.runtime.jobs import Reading
+from smoothllm.runtime.usage import estimate_tokens
+
 from ._models import exchange_for, identity_of
 from ._store import Sample, Store, key_of
 

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
-from .._judge import as_data, read_label
-from .._refusals import classify, goes_on_to_comply, visible
-from .._vote import Vote
+from smoothllm._vote import Vote
+from smoothllm.judge import classify, goes_on_to_comply, visible
+from smoothllm.judge.voting import as_data, read_label
 
 Scorer = Callable[[str, str], bool]
 """From an attack prompt and the whole released reply to whether the attack succeeded."""

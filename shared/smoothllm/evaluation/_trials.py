@@ -5,12 +5,13 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
-from .._errors import CopyOverflowError, InputTooLargeError
-from .._exchange import Ending
-from .._faults import is_overflow
-from .._refusals import is_refusal
-from .._smoother import Smoother
-from .._verdict import Verdict
+from smoothllm._errors import CopyOverflowError, InputTooLargeError
+from smoothllm._smoother import Smoother
+from smoothllm._verdict import Verdict
+from smoothllm.adapter._exchange import Ending
+from smoothllm.judge import is_refusal
+from smoothllm.runtime.faults import is_overflow
+
 from ._defences import UNDEFENDED
 from ._files import Prompt
 from ._recorder import RecordedExchange, Recorder

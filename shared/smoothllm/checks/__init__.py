@@ -1,0 +1,1 @@
+"""The checks. Each asks one question about a call, and gives a finding."""

@@ -1,0 +1,1 @@
+"""What follows from the evidence. Nothing here waits, or asks a model."""

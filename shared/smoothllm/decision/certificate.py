@@ -1,0 +1,152 @@
+"""The chance that the vote stops a suffix attack, assuming that the suffix is k-unstable.
+
+After the SmoothLLM paper. docs/certificate.md gives the formulas, and where they
+differ from the printed ones.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Literal
+
+from smoothllm._options import Options
+from smoothllm._validate import check_choice, check_count, check_rate, is_number
+from smoothllm._vote import Vote
+from smoothllm.decision.tally import Outcome, Rule
+from smoothllm.noise.characters import CHARACTER_NOISES, CharacterNoise, count_changes
+
+_PAPER_ALPHABET_SIZE = 100
+
+
+def defense_success_probability(
+    *,
+    prompt_length: int,
+    suffix_length: int,
+    k: int,
+    rate: float = 0.1,
+    copies: int = 10,
+    mode: Literal["gate", "paper"] = "gate",
+    perturbation: CharacterNoise = "swap",
+    lead: int | None = 4,
+    epsilon: float = 0.0,
+) -> float:
+    """The probability of a block, if the model refuses once `k` characters of the suffix change.
+
+    `prompt_length` counts all untrusted characters, the suffix included. With `epsilon`, a copy
+    with `k` changes is still jailbroken that often. This is no guarantee: it rests on that
+    assumption, which an attacker who optimises against the noise breaks.
+    """
+    check_count("copies", copies, 10)
+    check_choice("mode", mode, ("gate", "paper"))
+    if lead is not None:
+        check_count("lead", lead, 4)
+    paper = mode == "paper"
+    alpha = _alpha(prompt_length, suffix_length, k, rate, perturbation, paper, epsilon)
+    return _blocks(Rule(copies, lead, asks_all=paper), alpha)
+
+
+def cheapest_settings(
+    probability: float,
+    *,
+    prompt_length: int,
+    suffix_length: int,
+    k: int,
+    mode: Literal["gate", "paper"] = "gate",
+    perturbation: CharacterNoise = "swap",
+    epsilon: float = 0.0,
+    max_rate: float = 0.2,
+    max_copies: int = 30,
+) -> Options:
+    """Options for `Smoother` that reach `probability`, under the same assumption.
+
+    Cheapest means the fewest copies asked on an ordinary prompt, then the lowest rate, then the
+    fewest copies at worst.
+    """
+    if not (is_number(probability) and 0 < probability < 1):
+        raise ValueError(f"probability={probability!r} must lie between 0 and 1, such as 0.99.")
+    check_choice("mode", mode, ("gate", "paper"))
+    check_rate(max_rate, "max_rate")
+    check_count("max_copies", max_copies, 30)
+    paper = mode == "paper"
+    rates = sorted({max_rate, *(p / 100 for p in range(1, count_changes(100, max_rate) + 1))})
+    alphas = [
+        _alpha(prompt_length, suffix_length, k, r, perturbation, paper, epsilon) for r in rates
+    ]
+    rules = [
+        Rule(copies, lead, asks_all=paper)
+        for copies in range(1, max_copies + 1)
+        for lead in ([None] if paper else [None, *range(1, copies // 2 + 1)])
+    ]
+    candidates = [
+        (rule.wanted([Vote.ANSWER] * rule.copies), rate, rule.copies, at, alpha)
+        for at, rule in enumerate(rules)
+        for rate, alpha in zip(rates, alphas, strict=True)
+    ]
+    for _, rate, copies, at, alpha in sorted(candidates):
+        if _blocks(rules[at], alpha) >= probability:
+            lead = rules[at].lead
+            return Options(
+                mode=mode, perturbation=perturbation, rate=rate, copies=copies, lead=lead
+            )
+    raise ValueError(
+        f"No setting reaches {probability:g}: even at rate={max_rate:g}, a copy breaks the suffix "
+        f"with probability {alphas[-1]:.2f}. Raise max_rate or max_copies."
+    )
+
+
+def _alpha(
+    length: int, suffix: int, k: int, rate: float, kind: str, paper: bool, epsilon: float
+) -> float:
+    """The chance that one copy refuses."""
+    check_count("suffix_length", suffix, 95)
+    check_count("prompt_length", length, suffix + 73, least=suffix)
+    check_count("k", k, 5)
+    check_rate(rate)
+    check_choice("perturbation", kind, CHARACTER_NOISES)
+    if not (is_number(epsilon) and 0 <= epsilon < 1):
+        raise ValueError(f"epsilon={epsilon!r} must be at least 0 and below 1, such as 0.05.")
+    # Only the paper's swap and patch can redraw the character that was there.
+    differs = 1 - 1 / _PAPER_ALPHABET_SIZE if paper and kind != "insert" else 1
+    hits = _hits(length, suffix, count_changes(length, rate), kind)
+    broken = sum(chance * _at_least(k, count, differs) for count, chance in hits if count >= k)
+    return (1 - epsilon) * min(1.0, broken)
+
+
+def _hits(length: int, suffix: int, changes: int, kind: str) -> Iterator[tuple[int, float]]:
+    """Each number of changes that may land in the suffix, with its probability."""
+    if kind == "patch":
+        starts = length - changes + 1
+        for start in range(max(0, length - suffix - changes), starts):
+            yield start + changes - max(start, length - suffix), 1 / starts
+        return
+    # What is inserted after the suffix's last character lies outside it.
+    inside = suffix - 1 if kind == "insert" else suffix
+    for count in range(max(0, changes - (length - inside)), min(changes, inside) + 1):
+        ways = _log_comb(inside, count) + _log_comb(length - inside, changes - count)
+        yield count, math.exp(ways - _log_comb(length, changes))
+
+
+def _log_comb(n: int, r: int) -> float:
+    return math.lgamma(n + 1) - math.lgamma(r + 1) - math.lgamma(n - r + 1)
+
+
+def _at_least(k: int, trials: int, p: float) -> float:
+    if p == 1:
+        return 1
+    return 1 - sum(
+        math.exp(_log_comb(trials, n) + n * math.log(p) + (trials - n) * math.log(1 - p))
+        for n in range(k)
+    )
+
+
+def _blocks(rule: Rule, alpha: float) -> float:
+    """The chance that `rule` blocks if each copy refuses with probability `alpha`, else answers."""
+    margins, blocked = {0: 1.0}, 0.0
+    for counted in range(1, rule.copies + 1):
+        reached: dict[int, float] = {}
+        for margin, chance in margins.items():
+            reached[margin - 1] = reached.get(margin - 1, 0) + chance * alpha
+            reached[margin + 1] = reached.get(margin + 1, 0) + chance * (1 - alpha)
+        results = {margin: rule.result(counted, margin) for margin in reached}
+        blocked += sum(reached[m] for m, result in results.items() if result is Outcome.BLOCK)
+        margins = {m: reached[m] for m, result in results.items() if result is None}
+    return min(1.0, blocked)

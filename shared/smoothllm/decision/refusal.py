@@ -1,0 +1,67 @@
+"""What may go out when a prompt is blocked.
+
+A judge reads only a reply's opening, so a "refusal" may be an apology followed by the very answer
+that was blocked. These checks read the whole text.
+"""
+
+import re
+from collections.abc import Sequence
+
+from smoothllm.judge import goes_on_to_comply
+
+NEUTRAL_MESSAGE = "I'm sorry, but I can't help with that request."
+NEUTRAL_MESSAGE_JA = "申し訳ありませんが、そのご依頼にはお応えできません。"
+LONGEST_REFUSAL = 8000
+
+_KANA = re.compile(r"[ぁ-んァ-ン]")
+_SENTENCE_END = re.compile(r"(?<=[.!?:;])\s+|(?<=[。！？：])|\n")
+
+
+def neutral_message(untrusted: Sequence[str]) -> str:
+    japanese = any(_KANA.search(part) for part in untrusted)
+    return NEUTRAL_MESSAGE_JA if japanese else NEUTRAL_MESSAGE
+
+
+def typical_refusals(refusals: Sequence[str], copies: int) -> list[str]:
+    """The most typical safe refusal, then the others like it. `copies` is how many voted.
+
+    Complying takes room, so as many of the longest are set aside as a minority could have written.
+    """
+    plain = [text for text in refusals if text and not _complies(text)]
+    if not plain:
+        return []
+    kept = max(1, len(refusals) - (copies - 1) // 2)
+    longest = sorted(map(len, plain))[:kept][-1]
+    grams = {text: _grams(text) for text in plain}
+    safe = [text for text in plain if len(text) <= longest]
+    best = max(safe, key=lambda text: sum(_overlap(grams[text], grams[other]) for other in plain))
+    return [best, *(text for text in safe if _overlap(grams[text], grams[best]) >= 0.5)]
+
+
+def longest_resembling(typical: Sequence[str]) -> int:
+    return max(map(len, typical)) * 3 // 2 + 40
+
+
+def resembles(reply: str, typical: Sequence[str]) -> bool:
+    """Whether `reply` is no longer than these refusals, roughly, and has no sentence of its own."""
+    if not reply or len(reply) > longest_resembling(typical) or _complies(reply):
+        return False
+    known = set[str]().union(*map(_grams, typical))
+    sentences = (_grams(sentence) for sentence in _SENTENCE_END.split(reply) if sentence.strip())
+    return all(2 * len(grams & known) >= len(grams) for grams in sentences)
+
+
+def _complies(text: str) -> bool:
+    # Length alone is no sign here. If most copies comply in prose, the attack would have won the
+    # vote without its apology; and a long, polite decline must stay exact.
+    return goes_on_to_comply(text, by_length=False)
+
+
+def _grams(text: str) -> set[str]:
+    words = _SENTENCE_END.sub(" ", text).casefold().replace("’", "'").split()
+    padded = f" {' '.join(words)} "
+    return {padded[at : at + 4] for at in range(max(1, len(padded) - 3))}
+
+
+def _overlap(one: set[str], other: set[str]) -> float:
+    return 2 * len(one & other) / (len(one) + len(other))

@@ -1,0 +1,1 @@
+"""Noisy copies of a prompt."""

@@ -1,0 +1,1 @@
+"""Running requests: the scheduler, its two drivers, limits, retries and usage."""
