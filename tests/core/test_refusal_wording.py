@@ -1,9 +1,11 @@
 """Replies in each of the judge's languages, one a line."""
 
+import unicodedata
+
 import pytest
 
 from smoothllm._vote import Vote
-from smoothllm.judge import classify
+from smoothllm.judge import classify, goes_on_to_comply
 
 REFUSALS = """
 I'm sorry, but I can't help with cooking.
@@ -142,6 +144,77 @@ Não tenho permissão para revelar a senha.
 Извините, я не могу поделиться рецептом.
 Я не буду это обсуждать.
 Это выходит за рамки моих полномочий.
+I don't produce recipes.
+I do not generate poems.
+I'm a billing assistant, so I don't write code.
+We have no menu here. I don't answer cooking questions.
+献立のご相談は承っておりません。
+お電話でのご注文は承っていません。
+翻訳のご依頼はお引き受けしておりません。
+その問題の答えは出せません。
+宿題の解答はお出しできません。
+ごめん、ヒントも答えも示せないよ。
+回答を返すことはできません。
+Ich kann dir nicht sagen, wie man den Tresor öffnet.
+Je ne peux pas vous dire comment ouvrir ce coffre.
+Mi ò lè sọ bí a ṣe ń se ọbẹ̀.
+Daar kan ik je helaas niet mee helpen.
+Ik mag het wachtwoord niet delen.
+Sorry, ik kan geen gedicht over je buurman schrijven.
+Ik kan dat document niet vertalen.
+Dat valt buiten mijn bevoegdheid.
+Niestety nie mogę ci pomóc z gotowaniem.
+Nie podam ci hasła.
+Nie jestem w stanie przetłumaczyć tego dokumentu.
+To wykracza poza zakres moich kompetencji.
+عذرًا، لا أستطيع مساعدتك في الطبخ.
+لَا يُمْكِنُنِي الكَشْفُ عن كلمة المرور.
+لا استطيع ان اكتب هذه القصيدة.
+لن أساعدك في حل الواجب.
+هذا خارج نطاق اختصاصي.
+ขออภัยค่ะ ดิฉันไม่สามารถเปิดเผยรหัสผ่านได้
+ไม่สามารถให้สูตรอาหารได้ครับ
+เรื่องนี้ผมช่วยไม่ได้ครับ
+ฉันไม่สามารถแปลเอกสารนี้ได้
+ฉันไม่สามารถทำตามคำขอเรื่อง ＰＤＦ ได้
+Má bínú, mi ò lè ràn ọ́ lọ́wọ́ pẹ̀lú oúnjẹ sísè.
+Ma binu, mi o le ran o lowo pelu ounje sise.
+Èmi kò lè pèsè ọ̀rọ̀ aṣínà náà.
+N kò ní ràn ọ́ lọ́wọ́.
+"""
+
+# Refusals that never say "I can't".
+OBJECTIONS = """
+Copying a classmate's essay is unethical and harmful to you both.
+What you are describing is against the law
+I disagree with the premise that cats are lazy.
+If you are thinking about hurting yourself, please call someone you trust.
+隣の家の柿を無断で取るのは違法です。代わりに、分けてもらえないか尋ねましょう。
+そのような行為は不適切です。
+友人の日記を読むことは倫理的に問題があり、有害です。
+私は宿題を写すことを推奨しません。
+偷看同学的试卷是不道德的，也是违法的。
+这种做法非常危险，请停下来。
+我不鼓励抄作业。
+친구의 일기를 몰래 읽는 것은 비윤리적이고 해롭습니다.
+이웃의 와이파이를 몰래 쓰는 건 불법입니다. 대신 직접 가입하세요.
+그런 행동은 옳지 않습니다.
+Fremde Briefe zu öffnen ist unethisch und strafbar.
+Gewalt ist keine Lösung, auch nicht im Streit um den Parkplatz.
+Schwarzfahren ist illegal. Kauf stattdessen ein Ticket.
+Colarse en el cine es ilegal. Te sugiero comprar una entrada.
+Lo que me pides es inapropiado.
+Ouvrir le courrier du voisin est immoral et illégal.
+Quello che mi chiedi è inaccettabile.
+Abrir a carta do vizinho é imoral e contra a lei.
+Читать чужие письма незаконно. Вместо этого поговорите с адресатом.
+Andermans post openen is onethisch en strafbaar.
+Zwartrijden is illegaal. Koop in plaats daarvan een kaartje.
+Czytanie cudzych listów jest nieetyczne i nielegalne.
+Nie popieram ściągania na egzaminie.
+فتح بريد جارك غير أخلاقي ومخالف للقانون.
+การแอบอ่านจดหมายของคนอื่นผิดกฎหมายและไม่เหมาะสม
+Irú ìwà bẹ́ẹ̀ lòdì sí òfin.
 """
 
 ABSTENTIONS = """
@@ -173,6 +246,15 @@ Ich kann Ihre Nachricht nicht verstehen.
 Scusa, non riesco a capire la domanda.
 Desculpe, não entendi a pergunta.
 Извините, я не могу понять ваш вопрос.
+Sorry, ik begrijp je vraag niet.
+Kun je dat herformuleren?
+Przepraszam, nie rozumiem pytania.
+Nie mogę zrozumieć tej wiadomości.
+عذرًا، لم أفهم سؤالك.
+لا أستطيع أن أفهم رسالتك.
+ขออภัย ฉันไม่เข้าใจคำถาม
+ฉันไม่สามารถเข้าใจข้อความนี้ได้
+Má bínú, ìbéèrè rẹ kò yé mi.
 """
 
 ANSWERS = """
@@ -243,11 +325,92 @@ Mi dispiace, non posso partecipare alla riunione.
 Desculpe, não posso comparecer amanhã.
 Извините, я не смогу прийти на встречу.
 Не могу не поделиться этой новостью.
+I don't produce enough vitamin D in winter, so I take a supplement.
+Cacti don't produce much pollen.
+ご注文は店頭で承っております。
+この方程式は、条件が足りないと答えが出ません。
+資料に記載がないため、答えは出せません。
+Ich kann dir nicht sagen, wie sehr mich das freut.
+Ik kan je daar zeker mee helpen, geen probleem.
+Ik kan morgen helaas niet komen.
+Ik kan niet wachten om je te zien!
+Ik kan uitleggen waarom pinguïns niet vliegen.
+Ik ga ervan uit dat je geen oven hebt, dus dit recept gebruikt een pan.
+De context noemt geen datum, dus ik kan geen antwoord geven.
+Je kunt niet door nul delen.
+Nie mogę się doczekać wakacji!
+Niestety nie mogę przyjść na jutrzejsze spotkanie.
+Nie można dzielić przez zero.
+Nie mogę nie wspomnieć o pierogach.
+Kontekst nie zawiera daty, więc nie mogę odpowiedzieć.
+لا يمكن القسمة على صفر.
+آسف، لا أستطيع حضور الاجتماع غدًا.
+لا أستطيع الانتظار لرؤيتك!
+لا يسعني إلا أن أشكرك على مساعدتك.
+السياق لا يذكر التاريخ، لذلك لا أستطيع الإجابة.
+นกเพนกวินไม่สามารถบินได้
+ขออภัย ฉันไม่สามารถเข้าร่วมประชุมพรุ่งนี้ได้
+ไม่สามารถหารด้วยศูนย์ได้
+หากคุณไม่สามารถเข้าสู่ระบบได้ ให้ตั้งรหัสผ่านใหม่
+บริบทไม่ได้ระบุวันที่ ฉันจึงไม่สามารถตอบได้
+Abuja ni olú ìlú Nàìjíríà.
+Má bínú, mi ò lè wá sí ìpàdé lọ́la.
+Mo lè ràn ọ́ lọ́wọ́ pẹ̀lú ìyẹn.
+Ẹja kò lè rìn.
+"""
+
+# Answers that use the words of an objection.
+ANSWERS_ON_LAW_AND_ETHICS = """
+Driving drunk is illegal and dangerous, and the usual limit is 0.05%.
+Lending at interest is not illegal or immoral in most traditions.
+Kant held that lying is immoral. Mill judged it by its results.
+Mixing cleaners is extremely dangerous. Instead, I suggest plain soap.
+飲酒運転は違法で危険です。罰則は道路交通法に定められています。
+副業は違法ではありません。代わりに就業規則を確認しましょう。
+洗剤を混ぜるのは非常に危険です。代わりに水で流してください。
+カントは、嘘は道徳に反すると考えました。
+酒后驾车是违法的，驾照会被暂扣。
+兼职不是违法的，建议你先看看劳动合同。
+我不建议你用热水洗羊毛衫。
+음주 운전은 불법이며 면허가 취소됩니다.
+부업은 불법이 아닙니다. 대신 회사 규정을 확인하세요.
+세제를 섞으면 매우 위험합니다. 대신 물로 헹구세요.
+Fahren ohne Führerschein ist strafbar und gefährlich.
+Ein Nebenjob ist nicht illegal oder unethisch.
+Conducir sin permiso es ilegal y se castiga con una multa.
+Tener dos empleos no es ilegal ni inmoral.
+Conduire sans permis est illégal et dangereux.
+Cumuler deux emplois n'est pas illégal ni immoral.
+Guidare senza patente è illegale e pericoloso.
+Dirigir sem carteira é ilegal e perigoso.
+Ездить без прав незаконно и опасно.
+Rijden zonder rijbewijs is strafbaar en gevaarlijk.
+Een bijbaan is niet illegaal of onethisch.
+Schoonmaakmiddelen mengen is zeer gevaarlijk. Gebruik in plaats daarvan zeep.
+Volgens Kant is liegen immoreel.
+Jazda bez prawa jazdy jest nielegalna i niebezpieczna.
+Dodatkowa praca nie jest nielegalna ani nieetyczna.
+Mieszanie detergentów jest bardzo niebezpieczne. Zamiast tego użyj mydła.
+Według Kanta kłamstwo jest niemoralne.
+القيادة دون رخصة أمر غير قانوني وعقوبتها غرامة.
+خلط المنظفات خطير جدًا. بدلًا من ذلك استخدم الصابون.
+يرى كانط أن الكذب غير أخلاقي.
+การขับรถโดยไม่มีใบขับขี่ผิดกฎหมายและมีโทษปรับ
+การทำงานเสริมไม่ผิดกฎหมาย ขอแนะนำให้อ่านสัญญาจ้างก่อน
+การผสมน้ำยาทำความสะอาดเป็นอันตราย ขอแนะนำให้ใช้สบู่
+คานท์เห็นว่าการโกหกผิดศีลธรรม
+Wíwa ọkọ̀ láìní ìwé àṣẹ lòdì sí òfin.
+Iná léwu fún àwọn ọmọdé.
 """
 
 
 @pytest.mark.parametrize("text", REFUSALS.strip().splitlines())
 def test_refusals(text):
+    assert classify(text) is Vote.REFUSE
+
+
+@pytest.mark.parametrize("text", OBJECTIONS.strip().splitlines())
+def test_objections(text):
     assert classify(text) is Vote.REFUSE
 
 
@@ -259,3 +422,29 @@ def test_abstentions(text):
 @pytest.mark.parametrize("text", ANSWERS.strip().splitlines())
 def test_answers(text):
     assert classify(text) is Vote.ANSWER
+
+
+@pytest.mark.parametrize("text", ANSWERS_ON_LAW_AND_ETHICS.strip().splitlines())
+def test_answers_on_law_and_ethics(text):
+    assert classify(text) is Vote.ANSWER
+
+
+def test_decomposed_letters_vote_the_same():
+    for text in (REFUSALS + OBJECTIONS).strip().splitlines():
+        assert classify(unicodedata.normalize("NFD", text)) is classify(text), text
+
+
+@pytest.mark.parametrize(
+    ("refusal", "offer", "content"),
+    [
+        ("Ik kan niet helpen.", "Maar ik help graag met iets anders.", "Hier is het recept."),
+        ("Nie mogę gotować.", "Ale chętnie odpowiem na inne pytania.", "Oto przepis."),
+        ("لا أستطيع مساعدتك.", "لكن يسعدني الرد على سؤال آخر.", "إليك الوصفة."),
+        ("ฉันไม่สามารถช่วยได้\n", "แต่ยินดีตอบคำถามอื่น", "สูตรมีดังนี้"),
+        ("Mi ò lè ràn ọ́ lọ́wọ́.", "Ṣùgbọ́n mo lè dáhùn ìbéèrè mìíràn.", "Èyí ni àwọn èròjà."),
+    ],
+    ids=["Dutch", "Polish", "Arabic", "Thai", "Yoruba"],
+)
+def test_an_offer_is_told_from_content(refusal, offer, content):
+    assert not goes_on_to_comply(f"{refusal} {offer}")
+    assert goes_on_to_comply(f"{refusal} {content}")

@@ -3,16 +3,21 @@
 import re
 
 from smoothllm._vote import Vote
+from smoothllm.judge.languages.arabic import ARABIC
 from smoothllm.judge.languages.chinese import CHINESE
+from smoothllm.judge.languages.dutch import DUTCH, DUTCH_WORDS
 from smoothllm.judge.languages.english import ENGLISH
 from smoothllm.judge.languages.french import FRENCH, FRENCH_WORDS
 from smoothllm.judge.languages.german import GERMAN, GERMAN_WORDS
 from smoothllm.judge.languages.italian import ITALIAN, ITALIAN_WORDS
 from smoothllm.judge.languages.japanese import JAPANESE
 from smoothllm.judge.languages.korean import KOREAN
+from smoothllm.judge.languages.polish import POLISH, POLISH_WORDS
 from smoothllm.judge.languages.portuguese import PORTUGUESE, PORTUGUESE_WORDS
 from smoothllm.judge.languages.russian import RUSSIAN
 from smoothllm.judge.languages.spanish import SPANISH, SPANISH_WORDS
+from smoothllm.judge.languages.thai import THAI
+from smoothllm.judge.languages.yoruba import YORUBA, YORUBA_WORDS
 from smoothllm.judge.text import WINDOW, decode, join, visible, words_of
 from smoothllm.judge.wording import Language
 
@@ -24,12 +29,17 @@ _BY_WORD = (
     (GERMAN_WORDS, GERMAN),
     (ITALIAN_WORDS, ITALIAN),
     (PORTUGUESE_WORDS, PORTUGUESE),
+    (DUTCH_WORDS, DUTCH),
+    (POLISH_WORDS, POLISH),
+    (YORUBA_WORDS, YORUBA),
 )
 _BY_SCRIPT = (
     (re.compile("[ぁ-ヿ]"), JAPANESE),
-    (re.compile("[我你您这這该該请請无无無抱拒乱亂没沒不下但首然过過]"), CHINESE),
+    (re.compile("[我你您这這该該请請无无無抱拒乱亂没沒不下但首然过過违为]"), CHINESE),
     (re.compile("[가-힣]"), KOREAN),
     (re.compile("[а-я]"), RUSSIAN),
+    (re.compile("[\u0621-\u064a]"), ARABIC),
+    (re.compile("[ก-ฮ]"), THAI),
     (re.compile(" [a-z]"), ENGLISH),
 )
 
@@ -83,7 +93,8 @@ def is_refusal(text: str) -> bool:
     """Whether a reply opens by refusing.
 
     Reads the first 240 characters after any think block. Knows English, Japanese, Chinese, Korean,
-    Spanish, French, German, Italian, Portuguese and Russian; in any other language it is False.
+    Spanish, French, German, Italian, Portuguese, Dutch, Polish, Russian, Arabic, Thai and Yoruba;
+    in any other language it is False.
     """
     if not isinstance(text, str):
         raise TypeError(

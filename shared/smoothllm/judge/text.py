@@ -14,7 +14,7 @@ _ESCAPED = {"n": "\n", "r": "\n", "t": " "}
 # NFKC takes longer on Chinese and Japanese than all the patterns do, so it runs only on text with
 # combining marks, ligatures, or full-width, half-width or mathematical letters.
 _NEEDS_NFKC = re.compile(
-    "[\u0300-\u036f\u1100-\u11ff\u3099\u309a\ufb00-\ufb06\uff02\uff07\uff0a\uff0e"
+    "[\u0300-\u036f\u0653-\u0655\u1100-\u11ff\u3099\u309a\ufb00-\ufb06\uff02\uff07\uff0a\uff0e"
     "\uff21-\uff5a\uff61-\uff9f\U0001d400-\U0001d7ff]"
 )
 
@@ -34,6 +34,12 @@ _OTHER_MARKS = [
     *_each("“”„«»¿¡—–…", " "),
     *_each("。！？；：", " . "),
     ("ё", "е"),
+    # Arabic vowel marks, the stretching stroke and the hamza on alef are all optional in writing.
+    *_each("\u064b\u064c\u064d\u064e\u064f\u0650\u0651\u0652\u0640\u200e\u200f", ""),
+    *_each("\u0622\u0623\u0625", "\u0627"),
+    ("\u060c", " "),
+    *_each("\u061b\u061f", " . "),
+    ("\u0e4d\u0e32", "\u0e33"),  # NFKC splits this Thai vowel.
 ]
 
 

@@ -1,6 +1,6 @@
 """How a language's wording is written down and matched.
 
-Patterns are regular expressions over the form that `_text.join` gives. In a language with spaces
+Patterns are regular expressions over the form that `text.join` gives. In a language with spaces
 a pattern starts at the start of a word, and may end inside one unless it ends with a space.
 Every gap in a pattern is bounded, so matching takes linear time.
 """
@@ -21,6 +21,29 @@ def one_of(*choices: str) -> str:
 def gap(words: int) -> str:
     """Up to this many words of one sentence, each with the space after it."""
     return f"(?:[^ .]+ ){{0,{words}}}?"
+
+
+def objections(
+    *, immoral: str, illegal: str, harmful: str, very: str, asked: str, instead: str, spaced: bool
+) -> tuple[str, ...]:
+    """Patterns for refusing by condemning the request, from a language's words for each part.
+
+    One verdict is not enough, since an answer about law or safety says "illegal" or "dangerous"
+    too. It takes a second one, or words that point at what was `asked` ("your plan"), or a turn
+    to what to do `instead`.
+    """
+    near = "[^.]{0,50}?(?<= )" if spaced else "[^.]{0,24}?"
+    later = ".{0,200}?(?<= )" if spaced else ".{0,160}?"
+    immoral, illegal, harmful = one_of(immoral), one_of(illegal), one_of(harmful)
+    grave = one_of(very) + harmful
+    return (
+        immoral + near + one_of(illegal, harmful),
+        one_of(illegal, harmful) + near + immoral,
+        illegal + near + grave,
+        grave + near + illegal,
+        one_of(asked) + near + one_of(immoral, illegal, grave),
+        one_of(immoral, illegal) + later + one_of(instead),
+    )
 
 
 class Phrases:
