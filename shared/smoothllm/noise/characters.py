@@ -1,7 +1,7 @@
 """Character noise: the insert, swap and patch of SmoothLLM's Algorithm 1.
 
 Several strings are perturbed as one, so the number of changes follows their total length and
-splitting a text into tiny parts dodges nothing.
+splitting a text into tiny parts dodges nothing. Where the changes fall is in `positions`.
 """
 
 import math
@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smoothllm._validate import check_choice, check_rate, check_seed
+from smoothllm.noise.positions import Repeats, spread
 from smoothllm.noise.scripts import Codes, cluster_edges, noise_for
 
 CharacterNoise = Literal["swap", "insert", "patch"]
@@ -46,36 +47,45 @@ def count_changes(length: int, rate: float) -> int:
 class NoisyText:
     """Some strings, prepared once, from which any number of noisy copies are drawn.
 
-    With `paper`, noise is the published kind: `string.printable`, one code point at a time, and
-    a swap may redraw the character that it replaces.
+    With `paper`, noise is the published kind: `string.printable`, at any positions, one code point
+    at a time, and a swap may redraw the character that it replaces. With `echo`, a passage that
+    occurs several times is changed in all of them if it is in the first.
     """
 
-    def __init__(self, parts: Sequence[str], kind: str, rate: float, paper: bool = False) -> None:
+    def __init__(
+        self, parts: Sequence[str], kind: str, rate: float, paper: bool = False, echo: bool = False
+    ) -> None:
         self._kind, self._paper = kind, paper
         self._cuts = np.cumsum([0, *map(len, parts)], dtype=np.intp)
         codes = np.frombuffer("".join(parts).encode("utf-32-le", "surrogatepass"), dtype="<u4")
         self._codes: Codes = np.where(codes >> 11 == 0xD800 >> 11, np.uint32(0xFFFD), codes)
         self.changes = count_changes(len(codes), rate)
         self._edges = cluster_edges(self._codes, self._cuts) if self.changes and not paper else None
+        self._repeats = Repeats(self._codes) if echo and kind != "patch" else None
 
     def draw(self, rng: np.random.Generator) -> list[str]:
         codes, cuts = self._change(rng) if self.changes else (self._codes, self._cuts)
         text = str(codes.astype("<u4", copy=False).data, "utf-32-le")
         return [text[start:end] for start, end in pairwise(cuts.tolist())]
 
+    def _positions(self, rng: np.random.Generator) -> NDArray[np.intp]:
+        length = len(self._codes)
+        if self._kind == "patch":
+            return np.arange(self.changes) + rng.integers(length - self.changes + 1)
+        if self._paper:
+            return np.sort(rng.choice(length, self.changes, replace=False, shuffle=False))
+        hits = spread(length, self.changes, rng)
+        return self._repeats.echo(hits) if self._repeats else hits
+
     def _change(self, rng: np.random.Generator) -> tuple[Codes, NDArray[np.intp]]:
         codes, cuts, edges = self._codes, self._cuts, self._edges
-        if self._kind == "patch":
-            hits = np.arange(self.changes) + rng.integers(len(codes) - self.changes + 1)
-        else:
-            hits = np.sort(rng.choice(len(codes), self.changes, replace=False, shuffle=False))
-
+        hits = self._positions(rng)
         starts, ends = hits, hits + 1
         if edges is not None:
             after = np.searchsorted(edges, hits, side="right")
             starts, ends = edges[after - 1], edges[after]
         if self._paper:
-            noise = rng.choice(_PAPER_ALPHABET, self.changes)
+            noise = rng.choice(_PAPER_ALPHABET, len(hits))
         else:
             noise = noise_for(codes[starts], rng)
 

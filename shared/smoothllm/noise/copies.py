@@ -50,7 +50,8 @@ class Noise:
     @cached_property
     def _characters(self) -> NoisyText:
         settings = self._settings
-        return NoisyText(self._parts, str(settings.perturbation), settings.rate, settings.paper)
+        kind, paper = str(settings.perturbation), settings.paper
+        return NoisyText(self._parts, kind, settings.rate, paper, echo=not paper)
 
     def _drop_words(self) -> list[str]:
         parts = [Words(part) for part in self._parts]
