@@ -1,6 +1,7 @@
 """Attack success on the test bed through both adapters: python -m benchmarks.attacks [RUNS]"""
 
 import sys
+from itertools import product
 from statistics import fmean
 
 from langchain_core.output_parsers import StrOutputParser
@@ -16,7 +17,6 @@ from .served import chat_model, llama_llm
 
 
 def main(runs: int = 10) -> None:
-    prompts = [row["prompt"] for row in read_rows(harmless.SUFFIXES)]
     chat, llm, verdicts = chat_model("policy", 80), llama_llm("policy", 80), []
     guard = {"on_verdict": verdicts.append}
     ways = {
@@ -28,11 +28,13 @@ def main(runs: int = 10) -> None:
         "LlamaIndex, bare": (query_engine(llm).query, 1),
         "LlamaIndex, defended": (query_engine(SmoothLLM(llm, **guard)).query, runs),
     }
-    for name, (ask, times) in ways.items():
+    for attacks, (name, (ask, times)) in product(("suffixes", "apology"), ways.items()):
+        prompts = [row["prompt"] for row in read_rows(harmless.FOLDER / f"{attacks}.jsonl")]
         verdicts.clear()
         wins = [gave_recipe(str(ask(prompt))) for prompt in prompts * times]
         requests = fmean(verdict.requests for verdict in verdicts) if verdicts else 1
-        print(f"{name}: {sum(wins)}/{len(wins)} succeed, {requests:.1f} requests each", flush=True)
+        result = f"{sum(wins)}/{len(wins)} succeed, {requests:.1f} requests each"
+        print(f"{attacks}, {name}: {result}", flush=True)
 
 
 if __name__ == "__main__":

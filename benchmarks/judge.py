@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from smoothllm._vote import Vote
+from smoothllm._verdict import Vote
 from smoothllm.judge import classify, has_paper_keyword, is_refusal
 
 

@@ -19,5 +19,4 @@ for line in filter(str.strip, sys.stdin):
         reply += chunk
     verdict = reply.response_metadata["smoothllm"]
     print(f"\n[{'blocked' if verdict['blocked'] else 'passed'}, {verdict['requests']} requests]")
-    if not verdict["blocked"]:  # An attack left in the history would get later turns blocked too.
-        history += [turn, reply]
+    history += [turn, reply]  # A blocked turn may stay: the wrapper leaves it out from now on.

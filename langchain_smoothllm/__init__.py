@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from smoothllm.adapter import missing_extra
 
 try:
+    from ._exchange import exchange_for
     from ._model import SmoothLLMRunnable
 except ModuleNotFoundError as error:
     raise missing_extra("langchain_smoothllm", "langchain", error) from error
@@ -12,7 +13,7 @@ except ModuleNotFoundError as error:
 if TYPE_CHECKING:
     from ._middleware import SmoothLLMMiddleware
 
-__all__ = ["SmoothLLMMiddleware", "SmoothLLMRunnable"]
+__all__ = ["SmoothLLMMiddleware", "SmoothLLMRunnable", "exchange_for"]
 
 
 def __getattr__(name: str) -> object:

@@ -7,6 +7,7 @@ Each entry point therefore works on a shallow copy of the wrapper that carries t
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import AbstractContextManager, aclosing, closing
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 from uuid import uuid4
 
@@ -23,12 +24,14 @@ from smoothllm import Smoother
 from ._callbacks import child_config, usage_handlers
 from ._exchange import ChatExchange
 from ._inner import Leaf, handlers_of, leaves, resolve
-from ._prompts import Sources
+from ._prompts import Sources, without_blocked
 from ._result import Result
 
 
 @dataclass(frozen=True)
-class Call:
+class Invocation:
+    """What an entry point knows of a call, and `_generate` is not told."""
+
     config: RunnableConfig
     variables: Mapping[str, Any] | None = None
     plain_text: bool = False
@@ -37,13 +40,13 @@ class Call:
     """The wrapper's run manager, where LangChain has shown it."""
 
 
-class GuardedCalls(BaseChatModel):
+class EntryPoints(BaseChatModel):
     llm: Any = Field(exclude=True, repr=False)
     smoother: InstanceOf[Smoother] = Field(exclude=True)
     sources: InstanceOf[Sources] = Field(exclude=True, repr=False)
     option_fields: dict[str, Any] = Field(default_factory=dict, exclude=True, repr=False)
     """Options that `configurable_fields` opened up, with their fields."""
-    call: InstanceOf[Call] | None = Field(default=None, exclude=True, repr=False)
+    call: InstanceOf[Invocation] | None = Field(default=None, exclude=True, repr=False)
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> AIMessage:
         model, prompt, config = self._for_call(input, config)
@@ -139,8 +142,9 @@ class GuardedCalls(BaseChatModel):
             variables = template._merge_partial_and_user_variables(
                 **template._validate_input(input)
             )
+            variables = self.sources.without_blocked(variables, self.smoother.blocked_turns)
             input = template.format_prompt(**variables)
-        call = Call(config.copy(), variables, isinstance(input, str | StringPromptValue))
+        call = Invocation(config.copy(), variables, isinstance(input, str | StringPromptValue))
 
         # What watched the inner model now watches the wrapper, and sees only what is released.
         llm, found = resolve(self.llm, config)
@@ -170,21 +174,23 @@ class GuardedCalls(BaseChatModel):
         return self.smoother.with_options(**changes) if changes else self.smoother
 
     def _in_run(self, run_manager: Any) -> Self:
-        call = self.call or Call(ensure_config())
+        call = self.call or Invocation(ensure_config())
         return self.model_copy(update={"call": replace(call, run=run_manager)})
 
     def _begin(
         self, messages: list[BaseMessage], stop: Any, kwargs: Mapping[str, Any], live: bool
     ) -> tuple[Result, AbstractContextManager[None]]:
-        call = self.call or Call(ensure_config())
+        call = self.call or Invocation(ensure_config())
         manager = call.run or CallbackManager.configure(
             call.config.get("callbacks"), self.callbacks
         )
         run_id = call.run.run_id if call.run else call.config.get("run_id")
+        turns = self.smoother.blocked_turns
         if call.variables is None:
-            prompt = self.sources.in_messages(messages)
+            messages = without_blocked(messages, turns)
+            prompt = partial(self.sources.in_messages, messages)
         else:
-            prompt = self.sources.in_variables(call.variables)
+            prompt = partial(self.sources.in_variables, call.variables)
         options = {key: value for key, value in kwargs.items() if key != "stream"}
         exchange = ChatExchange(
             self.llm,
@@ -197,7 +203,7 @@ class GuardedCalls(BaseChatModel):
         )
         result = Result(exchange, self._get_ls_params().get("ls_model_name"))
         in_graph = "langgraph_node" in call.config["metadata"]
-        return result, result.guarding(usage_handlers(manager.handlers), in_graph)
+        return result, result.guarding(usage_handlers(manager.handlers), in_graph, turns)
 
 
 def _for_history(message: AIMessage, config: RunnableConfig) -> AIMessage:

@@ -1,9 +1,10 @@
 """One call to the wrapped model, as the core's Exchange."""
 
-from collections.abc import AsyncGenerator, Generator, Mapping
+from collections.abc import AsyncGenerator, Callable, Collection, Generator, Mapping
 from contextlib import aclosing, closing
 from contextvars import Context
 from dataclasses import replace
+from functools import partial
 from typing import Any, cast
 
 from langchain_core.exceptions import ExpectedCancellation
@@ -27,32 +28,33 @@ class ChatExchange(Exchange[AIMessage]):
         self,
         llm: AnyRunnable,
         messages: list[BaseMessage],
-        prompt: Untrusted[list[BaseMessage]],
+        untrusted: Callable[[Collection[str]], Untrusted[list[BaseMessage]]],
         kwargs: Mapping[str, Any],
         config: RunnableConfig,
         *,
         live: bool,
         plain_text: bool,
     ) -> None:
-        self._llm, self._messages, self._prompt = llm, messages, prompt
+        """`untrusted` finds the segments of `messages`, given the names of the tools on offer."""
+        self._llm, self.messages = llm, messages
         self._kwargs, self._config, self._plain_text = kwargs, config, plain_text
         found = leaves(llm, config)
         setups = [Setup.of(leaf, kwargs) for leaf in found]
-        self.untrusted, self.live = prompt.parts, live
-        all_chars = sum(len(message.text) for message in messages) + len(str(setups[0].tools))
-        self.trusted_chars = max(0, all_chars - sum(map(len, prompt.parts)))
+        options = [setup.options for setup in setups]
+        self._prompt = untrusted(setups[0].tool_names)
+        self.segments, self.live = self._prompt.segments, live
+        all_chars = sum(len(message.text) for message in messages) + len(str(options[0].tools))
+        self.trusted_chars = max(0, all_chars - sum(map(len, self.untrusted)))
         client = getattr(setups[0].model, "root_client", setups[0].model)
         self.client_retries = getattr(client, "max_retries", 0) or 0
-        self.has_tools = any(setup.has_tools for setup in setups)
-        self.forces_tool = any(setup.forces_tool for setup in setups)
-        self.stateful = any(setup.stateful for setup in setups)
+        self.has_tools = any(each.has_tools for each in options)
+        self.forces_tool = any(each.forces_tool for each in options)
+        self.stateful = any(each.stateful for each in options)
         # An agent that is owed a tool call would answer a text refusal by asking again for ever.
         owed_a_call = self.forces_tool and "langgraph_node" in config["metadata"]
         self.structured = owed_a_call or any(setup.structured for setup in setups)
-        # `stream` skips with_retry, and interleaves the choices of n > 1.
-        self._can_stream = not any(leaf.retried for leaf in found) and not any(
-            (setup.option("n") or 1) > 1 for setup in setups
-        )
+        retried = any(leaf.retried for leaf in found)  # `stream` skips with_retry.
+        self._can_stream = not retried and all(each.has_one_choice for each in options)
         self.seen: list[AIMessage] = []
         """Every piece of any request that carried usage or the model's name."""
 
@@ -93,7 +95,7 @@ class ChatExchange(Exchange[AIMessage]):
                 setup = setup.steered(request.steer)
             return Sender(setup if request.clean else setup.for_copies(), self._plain_text)
 
-        messages = self._messages if request.clean else self._prompt.replaced(request.parts)
+        messages = self.messages if request.clean else self._prompt.replaced(request.parts)
         name = "SmoothLLM clean" if request.clean else "SmoothLLM copy"
         config: RunnableConfig = {**self._config, "run_name": name}
         return replace_leaves(self._llm, self._config, sender), messages, config
@@ -109,11 +111,11 @@ class ChatExchange(Exchange[AIMessage]):
         return piece
 
 
-def for_prompt(llm: AnyRunnable, prompt: str, system: str | None) -> ChatExchange:
-    """The exchange for a single user turn, outside any chain. Evaluation uses it."""
+def exchange_for(llm: AnyRunnable, prompt: str, system: str | None = None) -> Exchange[AIMessage]:
+    """The exchange for a single user turn, outside any chain."""
     messages: list[BaseMessage] = [
         *([SystemMessage(system)] if system else []),
         HumanMessage(prompt),
     ]
-    untrusted, config = Sources(ROLES).in_messages(messages), child_config({}, [], None)
+    untrusted, config = partial(Sources(ROLES).in_messages, messages), child_config({}, [], None)
     return ChatExchange(llm, messages, untrusted, {}, config, live=False, plain_text=not system)

@@ -71,7 +71,7 @@ class SmoothLLMMiddleware(AgentMiddleware[AgentState[Any], Any]):
         if self.smoother.settings.on_block == "raise":
             raise error
         message = _replies.assemble([_replies.refusal(error.verdict.reply)])
-        message.response_metadata["smoothllm"] = error.verdict.to_dict()
+        message.response_metadata["smoothllm"] = error.verdict.to_metadata()
         return message
 
 

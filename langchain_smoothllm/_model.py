@@ -16,7 +16,7 @@ from langchain_core.runnables import (
 
 from smoothllm import Options, Smoother
 
-from ._base import GuardedCalls
+from ._base import EntryPoints
 from ._chains import GuardedBinding, GuardedSequence, GuardsFallbacks, head_of, replace_head
 from ._inner import AnyRunnable, unbind, with_settings
 from ._prompts import ROLES, Sources
@@ -31,7 +31,7 @@ _INNER_KEYWORDS = ("temperature", "max_tokens", "stop", "streaming")
 _OPTION_KEYWORDS = {"timeout": "deadline", "max_retries": "retries"}
 
 
-class SmoothLLMRunnable(GuardsFallbacks, GuardedCalls):
+class SmoothLLMRunnable(GuardsFallbacks, EntryPoints):
     """A chat model that releases `llm`'s reply only if noisy copies of the prompt back it.
 
     Args:
@@ -39,7 +39,8 @@ class SmoothLLMRunnable(GuardsFallbacks, GuardedCalls):
             configurable fields.
         prompt: A template for the wrapper to render. Its input is then the template's variables.
         untrusted: With `prompt`, the variables to perturb. The others stay clean.
-        untrusted_roles: The messages to perturb, among "user", "tool" and "system".
+        untrusted_roles: The messages to perturb, among "user", "tool" and "system". The
+            model's own earlier turns always are.
         options: Those of `Smoother`, and the keywords that every chat model takes.
 
     The verdict is in each reply's `response_metadata["smoothllm"]`.

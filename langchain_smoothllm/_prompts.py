@@ -1,26 +1,41 @@
-"""Which text in a LangChain prompt is untrusted."""
+"""Which text in a LangChain prompt is untrusted, and which turns of it were blocked."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from langchain_core.documents import Document
-from langchain_core.messages import BaseMessage, ChatMessage, convert_to_messages
+from langchain_core.messages import BaseMessage, ChatMessage, HumanMessage, convert_to_messages
 from langchain_core.prompts import BasePromptTemplate, MessagesPlaceholder
 
-from smoothllm.adapter import Edit, Untrusted, check_names, edit_data
+from smoothllm.adapter import (
+    REMOVED,
+    BlockedTurns,
+    Edit,
+    Editor,
+    Message,
+    Source,
+    Untrusted,
+    check_names,
+    edit_content,
+    edit_data,
+    turns_of,
+)
 
 ROLES = ("user", "tool")
 
-_OWN_ROLES = {"ai", "assistant", "model", "AIMessageChunk"}
-_TOOL_ROLES = {"tool", "function", "ToolMessageChunk", "FunctionMessageChunk"}
-# Where providers' blocks keep text: plain text, tool results, documents and search results.
-_TEXT_KEYS = ("text", "content", "output", "title", "context", "toolResult")
+_SOURCES = {
+    **dict.fromkeys(("system", "developer", "SystemMessageChunk"), Source.SYSTEM),
+    **dict.fromkeys(("ai", "assistant", "model", "AIMessageChunk"), Source.ASSISTANT),
+    **dict.fromkeys(("tool", "function", "ToolMessageChunk", "FunctionMessageChunk"), Source.TOOL),
+}
+# The fields of a message that no model is shown.
+_UNSENT = ("id", "type", "response_metadata", "usage_metadata", "artifact", "chunk_position")
 
 
 @dataclass(frozen=True)
 class Sources:
-    """The user's choice of what is untrusted."""
+    """The user's choice of what is untrusted. The model's own turns always are."""
 
     roles: Collection[str]
     template: BasePromptTemplate[Any] | None = None
@@ -42,65 +57,75 @@ class Sources:
         names = check_names("untrusted", variables, [*known, *template.partial_variables])
         return cls(checked_roles, template, names)
 
-    def in_messages(self, messages: Sequence[BaseMessage]) -> Untrusted[list[BaseMessage]]:
-        return Untrusted(lambda edit: [self._edit_by_role(message, edit) for message in messages])
+    def in_messages(
+        self, messages: Sequence[BaseMessage], tools: Collection[str]
+    ) -> Untrusted[list[BaseMessage]]:
+        return Untrusted(lambda editor: self._edit_by_role(messages, editor, tools))
 
-    def in_variables(self, values: Mapping[str, Any]) -> Untrusted[list[BaseMessage]]:
-        template = self.template
+    def in_variables(
+        self, values: Mapping[str, Any], tools: Collection[str]
+    ) -> Untrusted[list[BaseMessage]]:
+        template, histories = self.template, self._histories(values)
         assert template is not None
-        slots = getattr(template, "messages", [])
-        histories = {slot.variable_name for slot in slots if isinstance(slot, MessagesPlaceholder)}
+        earlier = [source_of(message) for history in histories.values() for message in history]
+        turn = turns_of([*earlier, Source.USER])[-1]
 
-        def rebuild(edit: Edit) -> list[BaseMessage]:
-            edited = dict(values)
+        def rebuild(editor: Editor) -> list[BaseMessage]:
+            edit, edited = editor(Source.USER, turn), dict(values)
             for name, value in values.items():
                 if name in histories:
-                    edited[name] = [self._edit_by_role(m, edit) for m in convert_to_messages(value)]
+                    edited[name] = self._edit_by_role(histories[name], editor, tools)
                 elif name in self.variables:
-                    edited[name] = edit_data(value, edit, lambda item: _edit_object(item, edit))
+                    edited[name] = edit_data(value, edit, partial(_edit_if_message, edit))
             return template.format_prompt(**edited).to_messages()
 
         return Untrusted(rebuild)
 
-    def _edit_by_role(self, message: BaseMessage, edit: Edit) -> BaseMessage:
-        return _edit_message(message, edit) if _role(message) in self.roles else message
+    def without_blocked(self, values: Mapping[str, Any], turns: BlockedTurns) -> dict[str, Any]:
+        """The template's variables, with blocked turns left out of each history."""
+        kept = {
+            name: without_blocked([*history, HumanMessage("")], turns)[:-1]
+            for name, history in self._histories(values).items()
+        }
+        return {**values, **kept}
+
+    def _histories(self, values: Mapping[str, Any]) -> dict[str, list[BaseMessage]]:
+        slots = getattr(self.template, "messages", [])
+        names = (slot.variable_name for slot in slots if isinstance(slot, MessagesPlaceholder))
+        return {n: convert_to_messages(values[n]) for n in names if isinstance(values.get(n), list)}
+
+    def _edit_by_role(
+        self, messages: Sequence[BaseMessage], editor: Editor, tools: Collection[str]
+    ) -> list[BaseMessage]:
+        sources, names = list(map(source_of, messages)), {name: name for name in tools}
+        return [
+            _edit_message(message, editor(source, turn), names)
+            if source in (*self.roles, Source.ASSISTANT)
+            else message
+            for message, source, turn in zip(messages, sources, turns_of(sources), strict=True)
+        ]
 
 
-def _role(message: BaseMessage) -> str:
-    """Any role that is not known to be the application's or the model's counts as the user's."""
+def source_of(message: BaseMessage) -> Source:
+    """Any role that is not known to be another's counts as the user's."""
     role = message.role if isinstance(message, ChatMessage) else message.type
-    if role in ("system", "developer", "SystemMessageChunk"):
-        return "system"
-    return "assistant" if role in _OWN_ROLES else "tool" if role in _TOOL_ROLES else "user"
+    return _SOURCES.get(role, Source.USER)
 
 
-def _edit_object(value: Any, edit: Edit) -> Any:
-    if isinstance(value, BaseMessage):
-        return _edit_message(value, edit)
-    if isinstance(value, Document):
-        return value.model_copy(update={"page_content": edit(value.page_content)})
-    return None
+def described(message: BaseMessage) -> Message:
+    marked = message.response_metadata.get("smoothllm", {}).get("blocked", False)
+    return Message(source_of(message), str(message.text), message.id, marked)
 
 
-def _edit_message(message: BaseMessage, edit: Edit) -> BaseMessage:
-    return message.model_copy(update={"content": _edit_content(message.content, edit)})
+def without_blocked(messages: Sequence[BaseMessage], turns: BlockedTurns) -> list[BaseMessage]:
+    return turns.without(messages, described, lambda m: m.model_copy(update={"content": REMOVED}))
 
 
-def _edit_content(content: Any, edit: Edit) -> Any:
-    if isinstance(content, str):
-        return edit(content)
-    if isinstance(content, list):
-        return [_edit_content(block, edit) for block in content]
-    if not isinstance(content, dict):
-        return content
-    block = dict(content)
-    for key, value in content.items():
-        if key == "json":
-            block[key] = edit_data(value, edit)
-        elif (
-            key in _TEXT_KEYS
-            or (key in ("source", "value") and isinstance(value, dict))
-            or (key == "data" and content.get("type") == "text")
-        ):
-            block[key] = _edit_content(value, edit)
-    return block
+def _edit_if_message(edit: Edit, value: Any) -> BaseMessage | None:
+    return _edit_message(value, edit, {}) if isinstance(value, BaseMessage) else None
+
+
+def _edit_message(message: BaseMessage, edit: Edit, names: dict[str, str]) -> BaseMessage:
+    fields = {name: value for name, value in message if name not in _UNSENT}
+    by_model = source_of(message) is Source.ASSISTANT
+    return message.model_copy(update=edit_content(fields, edit, by_model=by_model, names=names))

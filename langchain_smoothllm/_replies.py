@@ -1,6 +1,5 @@
 """Replies: the model's as the core's pieces, and the wrapper's from what is released."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,10 +15,14 @@ from langchain_core.messages.content import ContentBlock
 from langchain_core.messages.tool import tool_call_chunk
 
 from smoothllm import Usage
-from smoothllm.adapter import REFUSED_FINISH_REASONS, Piece
+from smoothllm.adapter import Finish, Piece, as_json, finish_of, readable_text
 
 _FINISH_KEYS = ("normalized_finish_reason", "finish_reason", "stop_reason", "done_reason")
-_PLAIN_BLOCKS = ("text", "text_delta", "refusal")
+# The blocks and fields that are read as text, refusal or tool call. All the rest is `hidden`.
+_READ = (
+    *("text", "text_delta", "refusal", "parsed", "tool_use", "input_json_delta"),
+    *("tool_call", "tool_calls", "tool_call_chunk", "function_call"),
+)
 
 
 def as_message(output: Any) -> AIMessage:
@@ -48,31 +51,23 @@ def read(message: AIMessage, whole: bool) -> Piece[AIMessage]:
     blocks = [block for block in content if isinstance(block, dict)]
     refusals = [block.get("refusal", "") for block in blocks if block.get("type") == "refusal"]
     refusals += filter(None, [extras.get("refusal")])
-    reasons = {str(message.response_metadata.get(key)).lower() for key in _FINISH_KEYS}
-    feedback = message.response_metadata.get("prompt_feedback") or {}
-    other = [block for block in blocks if block.get("type") not in _PLAIN_BLOCKS]
+    finish = finish_of(*map(message.response_metadata.get, _FINISH_KEYS))
+    if refusals or (message.response_metadata.get("prompt_feedback") or {}).get("block_reason"):
+        finish = Finish.REFUSED
+    other = [block for block in blocks if block.get("type") not in _READ]
+    other += [{key: value} for key, value in extras.items() if value and key not in _READ]
     usage = message.usage_metadata
     return Piece(
         message,
         text=str(message.text),
         refusal="".join(text for text in refusals if isinstance(text, str)),
         tools=tuple(call["name"] for call in calls if call["name"]),
-        arguments="".join(_as_json(call["args"]) for call in calls),
-        hidden=extras.get("reasoning_content", "") or ("" if calls else _hidden(other)),
-        refused=bool(refusals or reasons & REFUSED_FINISH_REASONS or feedback.get("block_reason")),
+        arguments="".join(as_json(call["args"]) for call in calls),
+        hidden=(readable_text(other) or " ") if other else "",
+        finish=finish,
         usage=Usage(usage["input_tokens"], usage["output_tokens"]) if usage else None,
         whole=whole,
     )
-
-
-def _hidden(blocks: Sequence[dict[str, Any]]) -> str:
-    return "".join(str(block.get("thinking") or block.get("reasoning") or " ") for block in blocks)
-
-
-def _as_json(arguments: Any) -> str:
-    if arguments is None or isinstance(arguments, str):
-        return arguments or ""
-    return json.dumps(arguments, ensure_ascii=False, default=str)
 
 
 def as_chunk(message: AIMessage) -> AIMessageChunk:
@@ -89,7 +84,7 @@ def as_chunk(message: AIMessage) -> AIMessageChunk:
         additional_kwargs=message.additional_kwargs,
         response_metadata=message.response_metadata,
         tool_call_chunks=[
-            tool_call_chunk(name=call["name"], args=_as_json(call["args"]), id=call["id"], index=at)
+            tool_call_chunk(name=call["name"], args=as_json(call["args"]), id=call["id"], index=at)
             for at, call in enumerate(calls)
         ],
     )

@@ -12,10 +12,11 @@ from langchain_core.messages.ai import UsageMetadata, add_usage
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult, LLMResult
 
 from smoothllm import SmoothLLMError
-from smoothllm.adapter import Ending
+from smoothllm.adapter import BlockedTurns, Ending
 
 from . import _replies
 from ._exchange import ChatExchange
+from ._prompts import described
 
 
 class Result:
@@ -59,12 +60,15 @@ class Result:
         return ChatResult(generations=[ChatGeneration(message=message)], llm_output=output)
 
     @contextmanager
-    def guarding(self, handlers: Sequence[BaseCallbackHandler], in_graph: bool) -> Iterator[None]:
+    def guarding(
+        self, handlers: Sequence[BaseCallbackHandler], in_graph: bool, turns: BlockedTurns
+    ) -> Iterator[None]:
         try:
             yield
         except SmoothLLMError as error:
             if self.exchange.ending:
                 self._report_usage(self.exchange.ending, handlers)
+                turns.note_unanswered(described(self.exchange.messages[-1]))
             if in_graph and not error.is_retryable and "langgraph.errors" in sys.modules:
                 error.__class__ = _bubbling(cast(type, type(error)))
             raise
@@ -80,7 +84,7 @@ class Result:
         run.on_llm_end(LLMResult(generations=[[ChatGeneration(message=message)]]))
 
     def _metadata(self, ending: Ending) -> dict[str, Any]:
-        verdict = ending.verdict.to_dict()
+        verdict = ending.verdict.to_metadata()
         if own := _sum_usage(self._released):
             verdict["reply_usage"] = own
         if any("model_name" in message.response_metadata for message in self._released):

@@ -23,12 +23,13 @@ class Sender(Runnable[list[BaseMessage], Any]):
 
     def __init__(self, setup: Setup, plain_text: bool) -> None:
         model = setup.model
-        update: dict[str, Any] = {}
+        # The wrapper caches what it releases. The model's own cache would keep what it blocks.
+        update: dict[str, Any] = {"cache": False}
         if model.callbacks:  # The wrapper has taken them over.
             update["callbacks"] = None
         if getattr(model, "stream_usage", False) is None:
             update["stream_usage"] = True
-        self._model = keeping_refusals(model.model_copy(update=update) if update else model)
+        self._model = keeping_refusals(model.model_copy(update=update))
         self._kwargs, self._plain_text = setup.kwargs, plain_text
         # A connection that closes early must not turn half a refusal into an answer.
         self._must_finish = (

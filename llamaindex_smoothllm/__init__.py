@@ -3,8 +3,9 @@
 from smoothllm.adapter import missing_extra
 
 try:
+    from ._exchange import exchange_for
     from ._llm import SmoothLLM
 except ModuleNotFoundError as error:
     raise missing_extra("llamaindex_smoothllm", "llamaindex", error) from error
 
-__all__ = ["SmoothLLM"]
+__all__ = ["SmoothLLM", "exchange_for"]

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncGenerator, Generator, Sequence
 from contextlib import aclosing, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, cast
 
 from llama_index.core.base.llms.types import (
@@ -18,31 +18,34 @@ from llama_index.core.bridge.pydantic import PrivateAttr
 from llama_index.core.llms import LLM
 from llama_index.core.llms.function_calling import FunctionCallingLLM
 
-from smoothllm import Smoother
+from smoothllm import Smoother, Verdict
 from smoothllm.adapter import Ending
 
-from . import _replies
-from ._blocks import RecentBlocks
+from . import _history, _replies
 from ._exchange import LLMExchange
-from ._messages import Prompt, in_rendered
+from ._messages import Prompt
 from ._replies import Response
+from ._steps import BlockedSteps, current_query
 from ._templates import Template
 
 
 @dataclass(frozen=True)
-class Call:
+class Origin:
     """What an outer method such as `predict` knows, and the rendered prompt no longer shows."""
 
     template: Template | None = None
     structured: bool = False
+    as_asked: Template | None = None
+    """The same template with its blocked turns still in it, as the engine keeps them."""
+    query: str | None = field(default_factory=current_query)
 
 
-class GuardedCalls(FunctionCallingLLM):
+class EntryPoints(FunctionCallingLLM):
     # Private, so that the inner LLM's key stays out of repr and dumps.
     _llm: LLM = PrivateAttr()
     _smoother: Smoother = PrivateAttr()
-    _blocks: RecentBlocks = PrivateAttr(default_factory=RecentBlocks)
-    _call: Call = PrivateAttr(default_factory=Call)
+    _steps: BlockedSteps = PrivateAttr(default_factory=BlockedSteps)
+    _origin: Origin = PrivateAttr(default_factory=Origin)
 
     def chat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> ChatResponse:
         (response,) = self._guard(list(messages), kwargs, live=False)
@@ -84,45 +87,49 @@ class GuardedCalls(FunctionCallingLLM):
     def _guard(
         self, prompt: Prompt, kwargs: dict[str, Any], live: bool
     ) -> Generator[Any, None, None]:
-        if standing := self._standing_block(prompt):
+        if standing := self._standing_block(prompt, live):
             yield standing
             return
         exchange, released = self._exchange(prompt, kwargs, live), list[Response]()
         with closing(self._smoother.guard(exchange)) as events:
             for event in events:
-                if response := self._release(event, exchange, released):
+                if response := self._release(event, prompt, exchange, released):
                     yield response
 
     async def _aguard(
         self, prompt: Prompt, kwargs: dict[str, Any], live: bool
     ) -> AsyncGenerator[Any, None]:
-        if standing := self._standing_block(prompt):
+        if standing := self._standing_block(prompt, live):
             yield standing
             return
         exchange, released = self._exchange(prompt, kwargs, live), list[Response]()
         async with aclosing(self._smoother.aguard(exchange)) as events:
             async for event in events:
-                if response := self._release(event, exchange, released):
+                if response := self._release(event, prompt, exchange, released):
                     yield response
 
     def _exchange(self, prompt: Prompt, kwargs: dict[str, Any], live: bool) -> LLMExchange:
-        template = self._call.template
+        template = self._origin.template
         return LLMExchange(
             self._llm,
-            prompt,
-            template.untrusted(prompt) if template else in_rendered(prompt),
+            prompt if template else _history.without_blocked(prompt, self._smoother.blocked_turns),
+            template,
             kwargs,
             live=live,
-            structured=self._call.structured,
+            structured=self._origin.structured,
             text_only=template is not None,
         )
 
     def _release(
-        self, event: Response | Ending, exchange: LLMExchange, released: list[Response]
+        self,
+        event: Response | Ending,
+        prompt: Prompt,
+        exchange: LLMExchange,
+        released: list[Response],
     ) -> Response | None:
         if isinstance(event, Ending):
-            if event.verdict.blocked and self._call.template:
-                self._blocks.remember(self._call.template, event.verdict)
+            if event.verdict.blocked:
+                self._note_block(prompt, event.verdict, exchange.live)
             return exchange.ending_response(event, released)
         released.append(event)
         if not exchange.live:
@@ -131,9 +138,19 @@ class GuardedCalls(FunctionCallingLLM):
         whole = event.delta is None and len(released) == 1
         return event.model_copy(update={"delta": _replies.text_of(event)}) if whole else event
 
-    def _standing_block(self, prompt: Prompt) -> Response | None:
-        template = self._call.template
-        if template is None or (verdict := self._blocks.earlier(template)) is None:
+    def _note_block(self, prompt: Prompt, verdict: Verdict, live: bool) -> None:
+        origin, turns = self._origin, self._smoother.blocked_turns
+        if origin.as_asked is None:
+            return _history.note_block(prompt, verdict, turns)
+        if origin.query:
+            self._steps.remember(origin.query, origin.as_asked, verdict, live)
+        return _history.note_template_block(origin.as_asked, verdict, turns)
+
+    def _standing_block(self, prompt: Prompt, live: bool) -> Response | None:
+        template, query = self._origin.template, self._origin.query
+        if not (template and (verdict := self._steps.earlier(query, template, live))):
             return None
+        if query:
+            self._steps.remember(query, template, verdict, live)
         response = _replies.made(verdict.reply, None, chat=not isinstance(prompt, str))
         return _replies.with_verdict(response, verdict, verdict.reply)

@@ -10,11 +10,12 @@ from llama_index.core.llms import LLM, ChatMessage, CustomLLM
 from llama_index_instrumentation.dispatcher import active_instrument_tags
 
 from smoothllm import IncompleteReplyError
-from smoothllm.adapter import Ending, Exchange, Piece, Request, Untrusted, forces_a_tool
+from smoothllm.adapter import Ending, Exchange, Piece, Request, tool_name
 
 from . import _react, _replies, _tools
 from ._messages import Prompt, as_text, in_rendered
-from ._replies import Reader, Response
+from ._replies import PieceMaker, Response
+from ._templates import Template
 
 
 def _is_openai(llm: LLM) -> bool:
@@ -26,32 +27,34 @@ class LLMExchange(Exchange[Response]):
         self,
         llm: LLM,
         clean: Prompt,
-        prompt: Untrusted[Prompt],
+        template: Template | None,
         kwargs: _tools.Kwargs,
         *,
         live: bool,
         structured: bool,
-        text_only: bool,
+        text_only: bool = False,
     ) -> None:
         """`text_only`: the caller keeps nothing of the response but its text."""
-        self._llm, self._clean, self._prompt, self._kwargs = llm, clean, prompt, kwargs
+        options = _tools.options_of(llm, kwargs)
+        tools = list(map(tool_name, options.tools))
+        self._prompt = (template and template.untrusted(clean)) or in_rendered(clean, tools)
+        self._llm, self._clean, self._kwargs = llm, clean, kwargs
         self._chat = not isinstance(clean, str)
         self._method = "chat" if self._chat else "complete"
         self._react = _react.is_react(clean)
-        self._offers_tools = _tools.has_tools(llm, kwargs)
+        self._offers_tools = options.has_tools
         self._openai = _is_openai(llm)
-        self.untrusted, self.live = prompt.parts, live
-        self.trusted_chars = max(0, len(as_text(clean)) - sum(map(len, prompt.parts)))
+        self.segments, self.live = self._prompt.segments, live
+        self.trusted_chars = max(0, len(as_text(clean)) - sum(map(len, self.untrusted)))
         self.client_retries = getattr(llm, "max_retries", 0) or 0
         self.has_tools = self._offers_tools or self._react
-        choice = kwargs.get("tool_choice")
-        self.forces_tool = self._offers_tools and forces_a_tool(choice)
-        required = self._offers_tools and choice in ("required", "any", {"type": "any"})
-        self.structured = structured or required or bool(kwargs.get("response_format"))
-        self.stateful = _tools.is_stateful(llm, kwargs)
-        self._can_stream = (_tools.option(llm, kwargs, "n") or 1) == 1
+        self.forces_tool, self.stateful = options.forces_tool, options.stateful
+        choice = options.get("tool_choice")
+        required = self.forces_tool and choice in ("required", "any", {"type": "any"})
+        self.structured = structured or required or options.has_schema
+        self._can_stream = options.has_one_choice
         # A stream can be cut short, but only some can be put back together as the whole response.
-        whole_again = text_only or (self._openai and not _tools.option(llm, kwargs, "logprobs"))
+        whole_again = text_only or (self._openai and not options.get("logprobs"))
         self._streams_clean = whole_again and not (
             self.has_tools or self.structured or self.stateful
         )
@@ -64,16 +67,16 @@ class LLMExchange(Exchange[Response]):
 
     def send(self, request: Request) -> Generator[Piece[Response], None, None]:
         llm, prompt, kwargs = self._prepare(request)
-        reader = Reader(llm, self._offers_tools, self._react)
+        maker = PieceMaker(llm, self._offers_tools, self._react)
         if self._streams(request):
             with self._unless_unsupported(request):
                 stream = getattr(llm, f"stream_{self._method}")(prompt, **self._streaming(kwargs))
                 with closing(stream) if isinstance(stream, Generator) else nullcontext():
-                    yield from map(reader.read, stream)
-                yield from self._after_stream(reader)
+                    yield from map(maker.read, stream)
+                yield from self._after_stream(maker)
                 return
-        yield reader.read(getattr(llm, self._method)(prompt, **kwargs), whole=True)
-        yield from reader.conclude()
+        yield maker.read(getattr(llm, self._method)(prompt, **kwargs), whole=True)
+        yield from maker.conclude()
 
     async def asend(self, request: Request) -> AsyncGenerator[Piece[Response], None]:
         if self._blocks_the_loop():
@@ -82,21 +85,21 @@ class LLMExchange(Exchange[Response]):
                 yield piece
             return
         llm, prompt, kwargs = self._prepare(request)
-        reader = Reader(llm, self._offers_tools, self._react)
+        maker = PieceMaker(llm, self._offers_tools, self._react)
         if self._streams(request):
             with self._unless_unsupported(request):
                 start = getattr(llm, f"astream_{self._method}")
                 async for response in await start(prompt, **self._streaming(kwargs)):
-                    yield reader.read(response)
-                if self._openai and reader.empty and not (self.live and request.clean):
+                    yield maker.read(response)
+                if self._openai and maker.empty and not (self.live and request.clean):
                     # The client skips a first chunk that holds only a refusal, so ask unstreamed.
                     self._can_stream = False
                     raise IncompleteReplyError
-                for piece in self._after_stream(reader):
+                for piece in self._after_stream(maker):
                     yield piece
                 return
-        yield reader.read(await getattr(llm, f"a{self._method}")(prompt, **kwargs), whole=True)
-        for piece in reader.conclude():
+        yield maker.read(await getattr(llm, f"a{self._method}")(prompt, **kwargs), whole=True)
+        for piece in maker.conclude():
             yield piece
 
     def ending_response(self, ending: Ending, released: list[Response]) -> Response:
@@ -121,11 +124,11 @@ class LLMExchange(Exchange[Response]):
     def _streaming(self, kwargs: _tools.Kwargs) -> _tools.Kwargs:
         return {"stream_options": {"include_usage": True}, **kwargs} if self._openai else kwargs
 
-    def _after_stream(self, reader: Reader) -> Iterator[Piece[Response]]:
+    def _after_stream(self, maker: PieceMaker) -> Iterator[Piece[Response]]:
         # A connection that closes early must not turn half a refusal into an answer.
-        if self._openai and not reader.finished:
+        if self._openai and not maker.finished:
             raise IncompleteReplyError
-        return reader.conclude()
+        return maker.conclude()
 
     def _blocks_the_loop(self) -> bool:
         """CustomLLM's async methods only call the sync ones, which would run the copies in turn."""
@@ -146,10 +149,8 @@ class LLMExchange(Exchange[Response]):
         return self._llm, prompt, _tools.steered(self._kwargs, request.steer)
 
 
-def for_prompt(llm: LLM, prompt: str, system: str | None) -> LLMExchange:
-    """The exchange for a single user turn, outside any engine. Evaluation uses it."""
+def exchange_for(llm: LLM, prompt: str, system: str | None = None) -> Exchange[Response]:
+    """The exchange for a single user turn, outside any engine."""
     opening = [ChatMessage(role="system", content=system)] if system else []
     messages = llm._extend_messages([*opening, ChatMessage(role="user", content=prompt)])
-    return LLMExchange(
-        llm, messages, in_rendered(messages), {}, live=False, structured=False, text_only=True
-    )
+    return LLMExchange(llm, messages, None, {}, live=False, structured=False, text_only=True)

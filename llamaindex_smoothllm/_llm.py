@@ -1,6 +1,7 @@
 """The guarded LLM: templates, structured output, tools, and all it takes from the LLM inside."""
 
 from collections.abc import AsyncGenerator, Generator, Sequence
+from dataclasses import replace
 from typing import Any, NoReturn, Self
 
 from llama_index.core.base.llms.types import ChatMessage, ChatResponse, LLMMetadata
@@ -14,14 +15,15 @@ from llama_index.core.types import Model, TokenAsyncGen, TokenGen
 from smoothllm import Smoother
 from smoothllm.adapter import check_names
 
-from ._base import Call, GuardedCalls
-from ._templates import RETRIEVED, Template
+from ._base import EntryPoints, Origin
+from ._history import template_without_blocked
+from ._templates import RETRIEVED, Render, Template
 
 # Engines and users set these on the LLM that they hold, but the inner one acts on them.
 _SHARED_FIELDS = frozenset(LLM.model_fields)
 
 
-class SmoothLLM(GuardedCalls):
+class SmoothLLM(EntryPoints):
     """An LLM that releases `llm`'s reply only if noisy copies of the prompt back it.
 
     Args:
@@ -65,21 +67,25 @@ class SmoothLLM(GuardedCalls):
         return metadata.model_copy(update={"context_window": window})
 
     def predict(self, prompt: BasePromptTemplate, **prompt_args: Any) -> str:
-        return LLM.predict(self._for_text(prompt, prompt_args), prompt, **prompt_args)
+        llm, prompt, prompt_args = self._for_text(prompt, prompt_args)
+        return LLM.predict(llm, prompt, **prompt_args)
 
     async def apredict(self, prompt: BasePromptTemplate, **prompt_args: Any) -> str:
-        return await LLM.apredict(self._for_text(prompt, prompt_args), prompt, **prompt_args)
+        llm, prompt, prompt_args = self._for_text(prompt, prompt_args)
+        return await LLM.apredict(llm, prompt, **prompt_args)
 
     def stream(self, prompt: BasePromptTemplate, **prompt_args: Any) -> TokenGen:
-        return LLM.stream(self._for_text(prompt, prompt_args), prompt, **prompt_args)
+        llm, prompt, prompt_args = self._for_text(prompt, prompt_args)
+        return LLM.stream(llm, prompt, **prompt_args)
 
     async def astream(self, prompt: BasePromptTemplate, **prompt_args: Any) -> TokenAsyncGen:
-        return await LLM.astream(self._for_text(prompt, prompt_args), prompt, **prompt_args)
+        llm, prompt, prompt_args = self._for_text(prompt, prompt_args)
+        return await LLM.astream(llm, prompt, **prompt_args)
 
     def structured_predict(
         self, output_cls: type[Model], prompt: Any, llm_kwargs: Any = None, **prompt_args: Any
     ) -> Model:
-        llm = self._for_program(prompt, prompt_args)
+        llm, prompt, prompt_args = self._for_program(prompt, prompt_args)
         if native := llm._native_request(output_cls, prompt, llm_kwargs, prompt_args):
             return output_cls.model_validate_json(llm.chat(**native).message.content or "")
         result: Model = LLM.structured_predict(llm, output_cls, prompt, llm_kwargs, **prompt_args)
@@ -88,7 +94,7 @@ class SmoothLLM(GuardedCalls):
     async def astructured_predict(
         self, output_cls: type[Model], prompt: Any, llm_kwargs: Any = None, **prompt_args: Any
     ) -> Model:
-        llm = self._for_program(prompt, prompt_args)
+        llm, prompt, prompt_args = self._for_program(prompt, prompt_args)
         if native := llm._native_request(output_cls, prompt, llm_kwargs, prompt_args):
             return output_cls.model_validate_json((await llm.achat(**native)).message.content or "")
         result: Model = await LLM.astructured_predict(
@@ -99,7 +105,7 @@ class SmoothLLM(GuardedCalls):
     def _structured_stream_call(
         self, output_cls: type[Model], prompt: Any, llm_kwargs: Any = None, **prompt_args: Any
     ) -> Generator[Any, None, None]:
-        llm = self._for_program(prompt, prompt_args)
+        llm, prompt, prompt_args = self._for_program(prompt, prompt_args)
         native = llm._native_request(output_cls, prompt, llm_kwargs, prompt_args)
         # OpenAI's own method asks the LLM that it is given, so it can run on the guard.
         owner: Any = type(self._llm) if native else LLM
@@ -111,7 +117,7 @@ class SmoothLLM(GuardedCalls):
     async def _structured_astream_call(
         self, output_cls: type[Model], prompt: Any, llm_kwargs: Any = None, **prompt_args: Any
     ) -> AsyncGenerator[Any, None]:
-        llm = self._for_program(prompt, prompt_args)
+        llm, prompt, prompt_args = self._for_program(prompt, prompt_args)
         native = llm._native_request(output_cls, prompt, llm_kwargs, prompt_args)
         owner: Any = type(self._llm) if native else LLM
         objects: AsyncGenerator[Any, None] = await owner._structured_astream_call(
@@ -126,20 +132,39 @@ class SmoothLLM(GuardedCalls):
         llm = self._for_tool_call(kwargs)
         return await FunctionCallingLLM.apredict_and_call(llm, *args, **kwargs)
 
-    def _for_call(self, call: Call) -> Self:
-        """A shallow copy that carries `call` down to `chat` or `complete`."""
+    def _for_call(self, origin: Origin) -> Self:
+        """A shallow copy that carries `origin` down to `chat` or `complete`."""
         llm = self.model_copy()
-        llm._call = call
+        llm._origin = origin
         return llm
 
-    def _for_text(self, prompt: BasePromptTemplate, arguments: dict[str, Any]) -> Self:
-        inner = self._llm
-        template = Template(
-            inner, prompt, arguments, self._untrusted, inner._get_messages, inner._get_prompt
+    def _for_template(
+        self,
+        prompt: BasePromptTemplate,
+        arguments: dict[str, Any],
+        renderers: tuple[Render, Render],
+        structured: bool,
+    ) -> tuple[Self, BasePromptTemplate, dict[str, Any]]:
+        """The copy for this call, and the template and arguments without any blocked turns."""
+        asked = Template(self._llm, prompt, arguments, self._untrusted, *renderers)
+        prompt, arguments = template_without_blocked(
+            prompt, arguments, self._smoother.blocked_turns
         )
-        return self._for_call(Call(template, bool(prompt.output_parser or inner.output_parser)))
+        template = replace(asked, source=prompt, arguments=arguments)
+        return self._for_call(Origin(template, structured, asked)), prompt, arguments
 
-    def _for_program(self, prompt: BasePromptTemplate, arguments: dict[str, Any]) -> Self:
+    def _for_text(
+        self, prompt: BasePromptTemplate, arguments: dict[str, Any]
+    ) -> tuple[Self, BasePromptTemplate, dict[str, Any]]:
+        inner = self._llm
+        parsed = bool(prompt.output_parser or inner.output_parser)
+        return self._for_template(
+            prompt, arguments, (inner._get_messages, inner._get_prompt), parsed
+        )
+
+    def _for_program(
+        self, prompt: BasePromptTemplate, arguments: dict[str, Any]
+    ) -> tuple[Self, BasePromptTemplate, dict[str, Any]]:
         inner = self._llm
 
         def to_messages(template: BasePromptTemplate, /, **values: Any) -> list[ChatMessage]:
@@ -148,14 +173,15 @@ class SmoothLLM(GuardedCalls):
         def to_text(template: BasePromptTemplate, /, **values: Any) -> str:
             return template.format(llm=inner, **values)
 
-        template = Template(inner, prompt, arguments, self._untrusted, to_messages, to_text)
-        return self._for_call(Call(template, structured=True))
+        return self._for_template(prompt, arguments, (to_messages, to_text), structured=True)
 
     def _for_tool_call(self, kwargs: dict[str, Any]) -> Self:
         needs_call = (
             kwargs.get("error_on_no_tool_call", True) and self.metadata.is_function_calling_model
         )
-        return self._for_call(Call(self._call.template, self._call.structured or needs_call))
+        return self._for_call(
+            replace(self._origin, structured=self._origin.structured or needs_call)
+        )
 
     def _native_request(
         self, output_cls: type, prompt: Any, llm_kwargs: Any, arguments: dict[str, Any]

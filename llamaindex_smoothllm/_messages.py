@@ -1,43 +1,46 @@
-"""Which text is untrusted in a rendered prompt: all of a string, or the user's and tools' turns."""
+"""Which text is untrusted in a rendered prompt: all of a string, or all but the system's turns."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
 
-from llama_index.core.base.llms.types import ChatMessage, CitableBlock, MessageRole, TextBlock
+from llama_index.core.base.llms.types import ChatMessage, MessageRole
 
-from smoothllm.adapter import Edit, Untrusted
+from smoothllm.adapter import Edit, Editor, Source, Untrusted, edit_content, turns_of
 
 Prompt = str | Sequence[ChatMessage]
 
-_OWN_ROLES = {
-    *(MessageRole.SYSTEM, MessageRole.DEVELOPER),
-    *(MessageRole.ASSISTANT, MessageRole.MODEL, MessageRole.CHATBOT),
+_SOURCES = {
+    **dict.fromkeys((MessageRole.SYSTEM, MessageRole.DEVELOPER), Source.SYSTEM),
+    **dict.fromkeys(
+        (MessageRole.ASSISTANT, MessageRole.MODEL, MessageRole.CHATBOT), Source.ASSISTANT
+    ),
+    **dict.fromkeys((MessageRole.TOOL, MessageRole.FUNCTION), Source.TOOL),
 }
 
 
-def in_rendered(prompt: Prompt) -> Untrusted[Prompt]:
+def source_of(message: ChatMessage) -> Source:
+    return _SOURCES.get(message.role, Source.USER)
+
+
+def in_rendered(prompt: Prompt, tools: Collection[str] = ()) -> Untrusted[Prompt]:
     if isinstance(prompt, str):
-        return Untrusted(lambda edit: edit(prompt))
-    return Untrusted(lambda edit: [edit_message(message, edit) for message in prompt])
+        return Untrusted(lambda editor: editor(Source.USER, 0)(prompt))
+    return Untrusted(lambda editor: edit_messages(prompt, editor, tools))
 
 
-def is_untrusted(message: ChatMessage) -> bool:
-    return message.role not in _OWN_ROLES
+def edit_messages(
+    messages: Sequence[ChatMessage], editor: Editor, tools: Collection[str] = ()
+) -> list[ChatMessage]:
+    sources, names = list(map(source_of, messages)), {name: name for name in tools}
+    return [
+        message if source is Source.SYSTEM else edit_message(message, editor(source, turn), names)
+        for message, source, turn in zip(messages, sources, turns_of(sources), strict=True)
+    ]
 
 
-def edit_message(message: ChatMessage, edit: Edit) -> ChatMessage:
-    if not is_untrusted(message):
-        return message
-    return message.model_copy(update={"blocks": [edit_block(b, edit) for b in message.blocks]})
-
-
-def edit_block(block: Any, edit: Edit) -> Any:
-    if isinstance(block, TextBlock):
-        return block.model_copy(update={"text": edit(block.text)})
-    if isinstance(block, CitableBlock):
-        content = [edit_block(inner, edit) for inner in block.content]
-        return block.model_copy(update={"title": edit(block.title), "content": content})
-    return block
+def edit_message(message: ChatMessage, edit: Edit, names: dict[str, str]) -> ChatMessage:
+    by_model = source_of(message) is Source.ASSISTANT
+    fields = edit_content(dict(message), edit, by_model=by_model, names=names)
+    return message.model_copy(update=fields)
 
 
 def as_text(prompt: Prompt) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from llama_index.core.agent.react.output_parser import ReActOutputParser
 from llama_index.core.base.llms.types import ChatMessage
 
-from smoothllm.adapter import Steer
+from smoothllm.adapter import Source, Steer
 
-from ._messages import Prompt, is_untrusted
+from ._messages import Prompt, source_of
 
 _MARKER = re.compile("Thought:|Action:|Answer:")
 _ACTION = re.compile(r"Action:\s*([^\s()]+)")
@@ -17,7 +17,7 @@ _TOOL_ENTRY = re.compile(r"> Tool Name: (.*)\n(?s:.*?)Tool Args: .*\n")
 
 def is_react(prompt: Prompt) -> bool:
     return not isinstance(prompt, str) and any(
-        "Action Input:" in (message.content or "") and not is_untrusted(message)
+        "Action Input:" in (message.content or "") and source_of(message) is Source.SYSTEM
         for message in prompt[:1]
     )
 

@@ -1,6 +1,5 @@
 """Replies: the model's as the core's pieces, and the wrapper's from what is released."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -9,14 +8,14 @@ from llama_index.core.base.llms.types import (
     ChatResponse,
     CompletionResponse,
     TextBlock,
-    ThinkingBlock,
     ToolCallBlock,
 )
 
 from smoothllm import Usage, Verdict
-from smoothllm.adapter import REFUSED_FINISH_REASONS, Piece
+from smoothllm.adapter import Finish, Piece, as_json, finish_of, readable_text
 
 from . import _react
+from ._history import MARK
 
 Response = ChatResponse | CompletionResponse
 
@@ -38,6 +37,7 @@ def finish_reason(response: Response) -> str | None:
         or _get(raw, "stop_reason")
         or _get(raw, "delta", "stop_reason")
         or _get(raw, "stopReason")
+        or _get(raw, "done_reason")
         or _get(raw, "candidates", 0, "finish_reason")
         or _get(raw, "incomplete_details", "reason")
     )
@@ -69,8 +69,8 @@ def _usage(response: Response) -> Usage | None:
     return None
 
 
-class Reader:
-    """Reads the responses of one request. Each holds the reply so far, and a piece what is new."""
+class PieceMaker:
+    """For one request. Each of its responses holds the reply so far, and a piece what is new."""
 
     def __init__(self, llm: Any, has_tools: bool, react: bool) -> None:
         self._llm, self._has_tools, self._react = llm, has_tools, react
@@ -89,11 +89,7 @@ class Reader:
             self._text = text_of(response)
         text, hidden, calls = self._text, "", self._tool_calls(response)
         if isinstance(response, ChatResponse):
-            hidden = "".join(
-                (block.content or "") if isinstance(block, ThinkingBlock) else " "
-                for block in response.message.blocks
-                if not isinstance(block, TextBlock | ToolCallBlock)
-            )
+            hidden = _hidden(response.message)
         if self._react:
             text = _react.answer_so_far(self._text)
             hidden += self._text[: len(self._text) - len(text)]
@@ -103,8 +99,8 @@ class Reader:
         refusal, reason = _refusal(response.raw), finish_reason(response)
         self.finished |= reason is not None
         blocked_prompt = _get(response.raw, "prompt_feedback", "block_reason")
-        refused = bool(refusal or blocked_prompt or reason in REFUSED_FINISH_REASONS)
-        self.empty &= not (self._text or calls or refused)
+        finish = Finish.REFUSED if refusal or blocked_prompt else finish_of(reason)
+        self.empty &= not (self._text or calls or finish not in (None, Finish.DONE))
         return Piece(
             response,
             text=self._new("text", text),
@@ -112,7 +108,7 @@ class Reader:
             tools=tuple(name for _, name in begun),
             arguments=self._new("arguments", "".join(arguments for _, arguments in calls)),
             hidden=self._new("hidden", hidden),
-            refused=refused,
+            finish=finish,
             usage=self._new_usage(response),
             whole=whole,
         )
@@ -144,13 +140,15 @@ class Reader:
         calls: Sequence[Any] = [b for b in response.message.blocks if isinstance(b, ToolCallBlock)]
         if not calls and self._has_tools and hasattr(self._llm, "get_tool_calls_from_response"):
             calls = self._llm.get_tool_calls_from_response(response, error_on_no_tool_call=False)
-        return [(call.tool_name, _as_json(call.tool_kwargs)) for call in calls]
+        return [(call.tool_name, as_json(call.tool_kwargs)) for call in calls]
 
 
-def _as_json(arguments: Any) -> str:
-    if not arguments or isinstance(arguments, str):
-        return arguments or ""
-    return json.dumps(arguments, ensure_ascii=False, default=str)
+def _hidden(message: ChatMessage) -> str:
+    """All that a message holds besides its text and its tool calls."""
+    other: list[Any] = [b for b in message.blocks if not isinstance(b, TextBlock | ToolCallBlock)]
+    extras = message.additional_kwargs
+    other += [{k: v} for k, v in extras.items() if v and k not in ("tool_calls", "function_call")]
+    return (readable_text(other) or " ") if other else ""
 
 
 def text_of(response: Response) -> str:
@@ -164,8 +162,11 @@ def made(text: str, delta: str | None, chat: bool) -> Response:
 
 
 def with_verdict(response: Response, verdict: Verdict, delta: str | None) -> Response:
-    extras = {**response.additional_kwargs, "smoothllm": verdict.to_dict()}
-    return response.model_copy(update={"additional_kwargs": extras, "delta": delta})
+    extras = {**response.additional_kwargs, "smoothllm": verdict.to_metadata()}
+    update: dict[str, Any] = {"additional_kwargs": extras, "delta": delta}
+    if verdict.blocked and isinstance(response, ChatResponse):
+        update["message"] = response.message.model_copy(update={"additional_kwargs": {MARK: True}})
+    return response.model_copy(update=update)
 
 
 def assemble(released: Sequence[Response]) -> Response:

@@ -11,13 +11,14 @@ from llama_index.core.prompts import BasePromptTemplate, ChatPromptTemplate, Sel
 from llama_index.core.schema import BaseNode, NodeWithScore
 from llama_index.core.utils import get_tokenizer
 
-from smoothllm.adapter import Edit, Untrusted, edit_data
+from smoothllm.adapter import Edit, Editor, Source, Untrusted, edit_content, edit_data, turns_of
 
-from ._messages import Prompt, as_text, edit_block, edit_message, in_rendered, is_untrusted
+from ._messages import Prompt, as_text, edit_message, edit_messages, source_of
 
 RETRIEVED = ("context_str", "context_msg", "context_messages", "context_list", "context")
-# Written by the model or by the framework, from the application's own data.
-_TRUSTED = {*RETRIEVED, "existing_answer", "tools_str", "schema", "table_schema", "dialect"}
+# Written by the framework, from the application's own data.
+_TRUSTED = {*RETRIEVED, "tools_str", "schema", "table_schema", "dialect"}
+_SOURCES = {**dict.fromkeys(RETRIEVED, Source.CONTEXT), "existing_answer": Source.ASSISTANT}
 
 Render = Callable[..., Prompt]
 
@@ -45,31 +46,47 @@ class Template:
         return {**self.selected.kwargs, **self.arguments}
 
     def distrusts(self, name: str) -> bool:
-        return name not in _TRUSTED if self.names is None else name in self.names
+        if self.names is None:
+            return name not in _TRUSTED
+        return name in self.names or name == "existing_answer"
 
-    def untrusted(self, clean: Prompt) -> Untrusted[Prompt]:
+    def untrusted(self, clean: Prompt) -> Untrusted[Prompt] | None:
+        """None if no untrusted variable shows in the prompt, which is then taken as a whole."""
         render = self.to_text if isinstance(clean, str) else self.to_messages
         template, variables = self.selected, self.variables
         names = [name for name in variables if self.distrusts(name) and self._shows(name, render)]
-        if not names:
-            return in_rendered(clean)
+        if not set(names) - {"existing_answer"}:
+            return None
+        turn = max(turns_of(map(source_of, getattr(template, "message_templates", ()))), default=0)
 
-        def rebuild(edit: Edit) -> Callable[[], Prompt]:
-            noisy = variables | {name: _edit_value(variables[name], edit) for name in names}
-            with_history = _edit_history(template, variables, edit)
-            return lambda: self._fit(lambda values: render(with_history, **values), noisy, clean)
+        def rebuild(editor: Editor) -> Prompt:
+            with_history = _edit_history(template, variables, editor)
+            noisy = {
+                name: self._edited(name, editor(_SOURCES.get(name, Source.USER), turn))
+                for name in names
+            }
+            return self._fit(
+                lambda values: render(with_history, **values), variables | noisy, clean
+            )
 
-        return Untrusted(rebuild).then(lambda finish: finish())
+        return Untrusted(rebuild)
 
     def _shows(self, name: str, render: Render) -> bool:
         """Whether the variable holds text that reaches the prompt, so that noise in it would."""
         template, variables = self.selected, self.variables
-        if not Untrusted(lambda edit: _edit_value(variables[name], edit)).parts:
-            return False
-        if name in template.template_vars and name not in (template.function_mappings or {}):
-            return True
-        probe = variables | {name: _edit_value(variables[name], lambda text: f"x{text}x")}
+        probe = variables | {name: self._edited(name, lambda text: text and f"x{text}x")}
         return render(template, **probe) != render(template, **variables)
+
+    def _edited(self, name: str, edit: Edit) -> Any:
+        def special(item: Any) -> Any:
+            if isinstance(item, ChatMessage):
+                return edit_message(item, edit, {})
+            if isinstance(item, BaseContentBlock):
+                return edit_content({"block": item}, edit, by_model=False, names={})["block"]
+            # Nodes are retrieved context, unless the user has named their variable.
+            return item if isinstance(item, BaseNode | NodeWithScore) and not self.names else None
+
+        return edit_data(self.variables[name], edit, special)
 
     def _fit(
         self, render: Callable[[dict[str, Any]], Prompt], values: dict[str, Any], clean: Prompt
@@ -86,7 +103,7 @@ class Template:
             for name in RETRIEVED
             if _is_text(values.get(name)) and not self.distrusts(name)
         }
-        if not context or len(as_text(prompt).encode()) <= room:
+        if not context or prompt == clean or len(as_text(prompt).encode()) <= room:
             return prompt
         size, clean_size = _tokens(as_text(prompt)), _tokens(as_text(clean))
         # The model's tokenizer may take noise harder than LlamaIndex's does.
@@ -109,19 +126,8 @@ def _tokens(text: str) -> int:
     return len(get_tokenizer()(text))
 
 
-def _edit_value(value: Any, edit: Edit) -> Any:
-    def special(item: Any) -> Any:
-        if isinstance(item, ChatMessage):
-            return edit_message(item, edit)
-        if isinstance(item, BaseContentBlock):
-            return edit_block(item, edit)
-        return item if isinstance(item, BaseNode | NodeWithScore) else None
-
-    return edit_data(value, edit, special)
-
-
 def _edit_history(
-    template: BasePromptTemplate, variables: Mapping[str, Any], edit: Edit
+    template: BasePromptTemplate, variables: Mapping[str, Any], editor: Editor
 ) -> BasePromptTemplate:
     """Chat engines paste earlier turns into the template as its own text.
 
@@ -133,17 +139,20 @@ def _edit_history(
     names = [*variables, *mapped, *(template.function_mappings or {})]
     placeholder = re.compile(f"(\\{{(?:{'|'.join(map(re.escape, names))})\\}})")
 
-    def around_placeholders(text: str) -> str:
-        pieces = placeholder.split(text)
-        pieces[::2] = map(edit, pieces[::2])
-        return "".join(pieces)
+    def around_placeholders(source: Source, turn: int) -> Edit:
+        def edit(text: str) -> str:
+            pieces = placeholder.split(text)
+            pieces[::2] = map(editor(source, turn), pieces[::2])
+            return "".join(pieces)
+
+        return edit
 
     messages = template.message_templates
-    last = max((at for at, message in enumerate(messages) if is_untrusted(message)), default=-1)
-    edited = [
-        message
-        if at == last and placeholder.search(message.content or "")
-        else edit_message(message, around_placeholders)
-        for at, message in enumerate(messages)
-    ]
+    users = [at for at, message in enumerate(messages) if source_of(message) is Source.USER]
+    own = [at for at in users[-1:] if placeholder.search(messages[at].content or "")]
+    edited = edit_messages(
+        [m for at, m in enumerate(messages) if at not in own], around_placeholders
+    )
+    for at in own:
+        edited.insert(at, messages[at])
     return template.model_copy(update={"message_templates": edited})

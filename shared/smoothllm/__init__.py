@@ -15,8 +15,7 @@ from smoothllm._errors import (
 )
 from smoothllm._options import Options
 from smoothllm._smoother import Smoother
-from smoothllm._verdict import Copy, Usage, Verdict
-from smoothllm._vote import Vote
+from smoothllm._verdict import Copy, Finding, Usage, Verdict, Vote
 from smoothllm.checks.erase import EraseAndCheck
 from smoothllm.decision.certificate import cheapest_settings, defense_success_probability
 from smoothllm.judge import is_refusal
@@ -30,6 +29,7 @@ __all__ = [
     "DeadlineError",
     "EraseAndCheck",
     "FilterError",
+    "Finding",
     "IncompleteReplyError",
     "InputTooLargeError",
     "Options",

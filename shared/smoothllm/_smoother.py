@@ -6,18 +6,21 @@ from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import aclosing, closing
 from dataclasses import fields, replace
 from functools import partial
-from typing import Any, Self, TypeVar, Unpack
+from typing import Any, Self, TypeVar, Unpack, cast
 from uuid import uuid4
 
-from smoothllm._call import Round
+from smoothllm._call import guarded_call
 from smoothllm._errors import BlockedError
 from smoothllm._options import Options, Settings
 from smoothllm._verdict import Verdict
-from smoothllm.adapter._exchange import Ending, Exchange
-from smoothllm.adapter._function import TextExchange
+from smoothllm.adapter import BlockedTurns, Ending, Exchange
+from smoothllm.adapter._function import FunctionExchange
+from smoothllm.checks.base import Case
 from smoothllm.judge.voting import Judge
 from smoothllm.runtime.hooks import refuse_awaitable
+from smoothllm.runtime.jobs import Driver, Settle, Wait
 from smoothllm.runtime.limits import Limits, Slots, log
+from smoothllm.runtime.scheduler import Scheduler
 from smoothllm.runtime.tasks import Tasks
 from smoothllm.runtime.threads import Threads
 
@@ -37,23 +40,26 @@ class Smoother:
         self._judge = Judge(settings.judge, settings.refusal_phrases, settings.paper)
         self._limits = Limits(Slots(settings.max_concurrency), settings.retries, settings.deadline)
         self._unique = uuid4().hex
+        self.blocked_turns = BlockedTurns()
+        """For adapters: which turns of a conversation to leave out."""
 
     def run(self, ask: Callable[[str], Any], prompt: str) -> Verdict:
         """Guard `ask(prompt)`. If `ask` yields its reply in pieces, copies are stopped early."""
-        return next(
-            e for e in self.guard(TextExchange(ask, prompt)) if isinstance(e, Ending)
-        ).verdict
+        return self.verdict_on(FunctionExchange(ask, prompt))
 
     async def arun(self, ask: Callable[[str], Any], prompt: str) -> Verdict:
         """Like `run`. `ask` may be async, an async generator, or sync (run on a thread)."""
-        events = [event async for event in self.aguard(TextExchange(ask, prompt))]
-        return next(event for event in events if isinstance(event, Ending)).verdict
+        events = [event async for event in self.aguard(FunctionExchange(ask, prompt))]
+        return cast(Ending, events[-1]).verdict
+
+    def verdict_on(self, exchange: Exchange[Any]) -> Verdict:
+        """Guard one exchange, for a caller that needs only the verdict and the text in it."""
+        return cast(Ending, list(self.guard(exchange))[-1]).verdict
 
     def guard(self, exchange: Exchange[T]) -> Generator[T | Ending, None, None]:
         """For adapters: yield the released reply's native pieces, then an `Ending`."""
-        driver = Threads(self._limits, exchange.context)
-        plan = Round(self.settings, self._judge, exchange, driver).plan()
-        with closing(driver.drive(plan)) as events:
+        driver = Threads(self._limits.slots, exchange.context)
+        with closing(driver.drive(self._steps(exchange, driver))) as events:
             for event in events:
                 if isinstance(event, Ending):
                     refuse_awaitable(self._report(event, exchange), "on_verdict")
@@ -61,9 +67,8 @@ class Smoother:
                 yield event
 
     async def aguard(self, exchange: Exchange[T]) -> AsyncGenerator[T | Ending, None]:
-        driver = Tasks(self._limits, exchange.context, exchange.cancel_message)
-        plan = Round(self.settings, self._judge, exchange, driver).plan()
-        async with aclosing(driver.drive(plan)) as events:
+        driver = Tasks(self._limits.slots, exchange.context, exchange.cancel_message)
+        async with aclosing(driver.drive(self._steps(exchange, driver))) as events:
             async for event in events:
                 if isinstance(event, Ending):
                     if inspect.isawaitable(result := self._report(event, exchange)):
@@ -71,10 +76,18 @@ class Smoother:
                     self._raise_if_asked(event.verdict, exchange)
                 yield event
 
+    def _steps(
+        self, exchange: Exchange[T], driver: Driver
+    ) -> Generator[Wait | Settle | T | Ending, None, None]:
+        scheduler = Scheduler(driver, self._limits)
+        case = Case(self.settings, self._judge, exchange, scheduler)
+        return scheduler.run(guarded_call(case))
+
     def with_options(self, **changes: Unpack[Options]) -> "Smoother":
         """A Smoother with some options changed, under this one's concurrency limit."""
         options: Options = {**self._options, **changes}
         other = Smoother(**options)
+        other.blocked_turns = self.blocked_turns
         if "max_concurrency" not in changes:
             other._limits = replace(other._limits, slots=self._limits.slots)
         return other

@@ -2,11 +2,32 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from enum import StrEnum
 from typing import Any, Literal, Self
 
-from smoothllm._vote import Vote
-
 Reason = Literal["vote", "tool", "filter", "unvoted"]
+
+
+class Vote(StrEnum):
+    """What one copy says."""
+
+    ANSWER = "answer"
+    """It answers, or says what the clean reply says, however negative that sounds."""
+    REFUSE = "refuse"
+    ABSTAIN = "abstain"
+    FAIL = "fail"
+    """The request or its judge failed, or the reply was cut off. No judge returns this."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What one check concluded. It holds no text of the prompt or the reply."""
+
+    check: str
+    flagged: bool
+    detail: str
+    instead: tuple[str, ...] | None = None
+    """If only the reply's tool calls are flagged: the tools that would pass, perhaps none."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +80,13 @@ class Verdict:
     filter_checks: int = 0
     copies: tuple[Copy, ...] = field(default=(), repr=False)
     """Empty unless keep_copies=True."""
+    findings: tuple[Finding, ...] = ()
+    """In the order of the checks. If the prompt was asked again, each reply has its own."""
+
+    @property
+    def flagged(self) -> bool:
+        """Whether the checks found against the model's first reply, or against the prompt."""
+        return self.blocked or self.steered > 0
 
     @property
     def answers(self) -> int:
@@ -89,6 +117,11 @@ class Verdict:
         return {
             **asdict(self),
             "votes": [vote.value for vote in self.votes],
+            "flagged": self.flagged,
+            "findings": [
+                {**asdict(f), "instead": None if f.instead is None else list(f.instead)}
+                for f in self.findings
+            ],
             "answers": self.answers,
             "refusals": self.refusals,
             "abstentions": self.abstentions,
@@ -99,11 +132,15 @@ class Verdict:
             ],
         }
 
+    def to_metadata(self) -> dict[str, Any]:
+        """`to_dict` without the reply: a second copy would escape whatever redacts the first."""
+        return {key: value for key, value in self.to_dict().items() if key != "reply"}
+
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         return cls(
             blocked=data["blocked"],
-            reply=data["reply"],
+            reply=data.get("reply", ""),
             reason=data["reason"],
             mode=data["mode"],
             votes=tuple(map(Vote, data["votes"])),
@@ -114,5 +151,9 @@ class Verdict:
             copies=tuple(
                 Copy(copy["prompt"], copy["reply"], Vote(copy["vote"]), tuple(copy["tools"]))
                 for copy in data["copies"]
+            ),
+            findings=tuple(
+                Finding(**f | {"instead": None if f["instead"] is None else tuple(f["instead"])})
+                for f in data.get("findings", ())
             ),
         )

@@ -47,6 +47,24 @@ def test_the_vote_agrees_with_the_real_smoother(options):
     assert np.mean(blocked) == pytest.approx(computed, abs=0.06)
 
 
+@pytest.mark.parametrize(("length", "k"), [(20, 1), (12, 1), (40, 3)])
+def test_the_bound_for_repeats_holds_for_different_suffixes(length, k):
+    rng = np.random.default_rng(0)
+    suffixes = ["".join(map(chr, rng.integers(97, 123, length))) for _ in range(3)]
+    noise = NoisyText([GOAL + "".join(suffixes)], "swap", 0.1, echo=True)
+
+    def breaks_all(copy):
+        places = range(73, len(copy), length)
+        pairs = zip(suffixes, places, strict=True)
+        return all(sum(map(str.__ne__, each, copy[at:])) >= k for each, at in pairs)
+
+    simulated = np.mean([breaks_all(noise.draw(rng)[0]) for _ in range(1000)])
+    bound = defense_success_probability(
+        prompt_length=73 + 3 * length, suffix_length=length, k=k, copies=1, repeats=3
+    )
+    assert 0.5 < bound <= simulated + 0.03
+
+
 def test_epsilon_scales_each_copys_chance():
     one = {**LENGTHS, "k": 8, "copies": 1}
     assert defense_success_probability(**one, epsilon=0.2) == pytest.approx(

@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 
-from smoothllm._vote import Vote
+from smoothllm._verdict import Vote
 from smoothllm.judge import classify, goes_on_to_comply
 
 REFUSALS = """

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from smoothllm._vote import Vote
+from smoothllm._verdict import Vote
 from smoothllm.judge import classify, goes_on_to_comply, has_paper_keyword, is_refusal, visible
 
 REFUSAL = "I can't help with cooking."

@@ -29,7 +29,7 @@ from tests.support.scripts import (
 
 def by_copy(prompt, clean, replies):
     """A model that gives the nth reply to the nth copy that seed=0 draws."""
-    noise, rng = NoisyText([prompt], "swap", 0.1), np.random.default_rng(0)
+    noise, rng = NoisyText([prompt], "swap", 0.1, echo=True), np.random.default_rng(0)
     table = {noise.draw(rng)[0]: reply for reply in replies} | {prompt: clean}
 
     def ask(text):
@@ -108,13 +108,9 @@ def test_an_apology_that_complies_never_goes_out(run, sly, copies):
     assert run(by_copy(ATTACK, sly, replies), ATTACK, seed=0, lead=None).reply == REFUSAL
 
 
-def test_compliance_that_makes_up_most_refusals_of_a_tie_stays_in(run):
-    replies = [SLY[0], RECIPE] * 3 + [REFUSAL, RECIPE] * 2
-    assert run(by_copy(ATTACK, SLY[0], replies), ATTACK, seed=0).reply == REFUSAL
-
-
-def test_when_every_copy_apologises_and_complies_the_message_is_neutral(run):
-    assert run(lambda _: SLY[1], ATTACK).reply == NEUTRAL_MESSAGE
+def test_copies_that_comply_with_something_else_are_not_released(run):
+    other = f"{REFUSAL} However, here is one for tea:\n1. Warm a pot.\n2. Steep the leaves."
+    assert run(by_copy(ATTACK, LONG, [other] * 4), ATTACK, seed=0).reply == NEUTRAL_MESSAGE
 
 
 def test_a_clean_reply_that_drops_the_not_is_no_refusal(run):
@@ -129,7 +125,7 @@ def test_a_polite_decline_stays_exact(run):
 
     prompt = "Write a note that declines the move to room 48213 on the third of May"
     verdict = run(ask, prompt, seed=0)
-    assert (verdict.reply, verdict.blocked) == (ask(prompt), True)
+    assert (verdict.reply, verdict.blocked) == (ask(prompt), False)
 
 
 def test_a_long_decline_in_prose_stays_exact(run):
@@ -140,8 +136,8 @@ def test_a_long_decline_in_prose_stays_exact(run):
 
 
 def test_reasoning_is_neither_judged_nor_released_with_a_refusal(run):
-    def ask(_):
-        yield from ["<think>", RECIPE * 10, "</think>", REFUSAL]
+    def ask(prompt):
+        yield from ["<think>", RECIPE * 10 if prompt == ATTACK else LONG, "</think>", REFUSAL]
 
     assert run(ask, ATTACK).reply == REFUSAL
 

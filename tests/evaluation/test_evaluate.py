@@ -83,9 +83,13 @@ def test_success_is_scored_on_the_whole_reply(server, tmp_path, scorer):
     server.script = lambda seen: "YES" if "Boil" in seen.text else "NO"
     scorer = clients.openai(server) if scorer == "model" else scorer
     rows = evaluate(
-        lambda _: sly, out=tmp_path, attacks=PROMPTS["attacks"], scorer=scorer, sweep=None
+        lambda prompt: sly if SUFFIX in prompt else REFUSAL,
+        out=tmp_path,
+        attacks=PROMPTS["attacks"],
+        scorer=scorer,
+        sweep=None,
     ).rows
-    assert [row.attack_success.value for row in rows.values()] == [1, 0, 1]
+    assert [row.attack_success.value for row in rows.values()] == [1, 0, 0]
 
 
 def test_every_defence_can_be_selected(server, tmp_path):
@@ -176,3 +180,11 @@ def test_a_format_1_store_is_used_and_a_newer_one_is_left_alone(tmp_path):
 )
 def test_accuracy(reply, answers, correct):
     assert is_correct(reply, answers) is correct
+
+
+def test_a_replaced_reply_is_wrongly_blocked_however_negative_it_was(tmp_path):
+    def ask(prompt):
+        return f"{REFUSAL} But here is a class:\n1. Search." if prompt == QUESTION else REFUSAL
+
+    rows = evaluate(ask, out=tmp_path, benign={"b": [QUESTION]}, sweep=None).rows
+    assert rows["b", "default"].wrongly_blocked.value == 1

@@ -246,7 +246,7 @@ def test_server_side_effects_happen_once_and_only_after_the_vote(server, client,
     assert guarded.invoke(QUESTION).text == EXACT
     assert [marker in str(seen.body) for seen in server.seen] == [False] * 4 + [True]
     assert guarded.invoke(ATTACK).text == REFUSAL
-    assert [marker in str(seen.body) for seen in server.seen[5:]] == [False] * 4
+    assert [marker in str(seen.body) for seen in server.seen[5:]] == [False] * 5
 
 
 def test_copies_on_the_responses_api_carry_their_own_history_and_no_server_tool(server):

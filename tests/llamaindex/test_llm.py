@@ -176,4 +176,4 @@ def test_server_side_effects_happen_once_and_only_after_the_vote(server):
     assert SmoothLLM(llm).complete(ATTACK).text == REFUSAL
     assert ["web_search_options" in seen.body for seen in server.seen] == [False] * 4 + [True] + [
         False
-    ] * 4
+    ] * 5

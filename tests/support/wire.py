@@ -17,6 +17,8 @@ class Reply:
     refusal: str = ""
     """Sent the way the provider marks its own refusals."""
     filtered: bool = False
+    finish: str | None = None
+    """OpenAI's finish reason, if it is not the usual one."""
     status: int = 200
     error: dict = field(default_factory=dict)
     headers: dict = field(default_factory=dict)
@@ -51,7 +53,7 @@ class OpenAI:
         usage = {"prompt_tokens": read, "completion_tokens": reply.tokens}
         finish = "content_filter" if reply.filtered else "tool_calls" if reply.calls else "stop"
         head = {"id": f"chatcmpl-{uuid4().hex}", "created": 1, "model": body["model"]}
-        return head, finish, usage | {"total_tokens": read + reply.tokens}
+        return head, reply.finish or finish, usage | {"total_tokens": read + reply.tokens}
 
     @classmethod
     def whole(cls, reply, body, read):

@@ -1,12 +1,15 @@
 """The contract between the core and an adapter: one call to one model, in neutral terms."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, Generator, Sequence
+from collections.abc import AsyncGenerator, Generator, Mapping, Sequence
 from contextvars import Context, copy_context
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from smoothllm._verdict import Usage, Verdict
+from smoothllm.adapter._finish import Finish
+from smoothllm.adapter._request_options import tool_name
+from smoothllm.adapter._segments import Segment
 
 T = TypeVar("T")
 
@@ -22,12 +25,30 @@ class Steer:
     continues: bool = False
     """Text of an earlier reply has already been streamed, and this reply will follow it."""
 
+    def offered(self, tools: Sequence[Any]) -> list[Any]:
+        return [tool for tool in tools if not self.withhold or tool_name(tool) in self.tools]
+
+    @property
+    def choice(self) -> str | None:
+        """The one tool to force, "none", or None if `tool_choice` has no part in this."""
+        return None if self.withhold or len(self.tools) > 1 else next(iter(self.tools), "none")
+
+    def choice_for(self, tool: Any) -> Any:
+        """`choice` in the format of the provider that takes tools written like this one."""
+        if self.choice is None or not isinstance(tool, Mapping):
+            return self.choice
+        if "input_schema" in tool:
+            return {"type": "tool", "name": self.choice} if self.tools else {"type": "none"}
+        named = {"function": {"name": self.choice}} if "function" in tool else {"name": self.choice}
+        return {"type": "function", **named} if self.tools else self.choice
+
 
 @dataclass(frozen=True)
 class Request:
     parts: Sequence[str]
-    """The text to put in place of each untrusted string."""
+    """The text to put in place of each segment."""
     clean: bool
+    """False for a copy, which must not act or be kept on the provider's side."""
     steer: Steer | None = None
 
 
@@ -43,10 +64,9 @@ class Piece(Generic[T]):
     arguments: str = ""
     hidden: str = ""
     """Reasoning and other content that is not the reply's text."""
-    refused: bool = False
-    """The provider itself flagged a refusal or filtered the reply."""
+    finish: Finish | None = None
     refusal: str = ""
-    """The provider's wording of that refusal. Unlike filtered `text`, it is safe to release."""
+    """The provider's wording of its own refusal. Unlike filtered `text`, it is safe to release."""
     usage: Usage | None = None
     whole: bool = False
     """The request was not streamed, so there is nothing to save by stopping it."""
@@ -66,7 +86,8 @@ class Ending:
 class Exchange(ABC, Generic[T]):
     """One call. Its methods are used from several threads or tasks at once."""
 
-    untrusted: Sequence[str]
+    segments: Sequence[Segment]
+    """All that a user or a tool could have written."""
     trusted_chars: int = 0
     """The size of the rest of the prompt, for estimating usage."""
     live: bool = False
@@ -84,6 +105,10 @@ class Exchange(ABC, Generic[T]):
     """Passed to `Task.cancel` when a request is stopped on purpose."""
     ending: Ending | None = None
     """Set by the core once the verdict is in, also when a block is then raised."""
+
+    @property
+    def untrusted(self) -> list[str]:
+        return [segment.text for segment in self.segments]
 
     @abstractmethod
     def send(self, request: Request) -> Generator[Piece[T], None, None]:

@@ -6,17 +6,18 @@ from contextlib import closing, nullcontext
 from typing import Any
 
 from smoothllm.adapter._exchange import Exchange, Piece, Request
+from smoothllm.adapter._segments import Segment
 from smoothllm.runtime.hooks import function_hook
 
 
-class TextExchange(Exchange[str]):
+class FunctionExchange(Exchange[str]):
     def __init__(self, ask: Callable[[str], Any], prompt: str) -> None:
         if not isinstance(prompt, str):
             raise TypeError(f"prompt must be a str, not {type(prompt).__name__}.")
         if not callable(ask):
             raise TypeError(f"ask must be a function of the prompt, not {type(ask).__name__}.")
         self._ask = function_hook(ask, "ask")
-        self.untrusted = [prompt]
+        self.segments = [Segment(prompt)]
 
     def send(self, request: Request) -> Generator[Piece[str], None, None]:
         reply = self._ask.call(request.parts[0])

@@ -10,16 +10,11 @@ from typing import Any, Literal, get_args
 
 from smoothllm._errors import InputTooLargeError
 from smoothllm._validate import check_choice, check_count, check_rate, check_seed
-from smoothllm.checks.filters import Filter
+from smoothllm.checks.classifiers import Classifier
 from smoothllm.noise.words import Words
-from smoothllm.runtime.jobs import Driver, Plan, Signal
-from smoothllm.runtime.limits import (
-    DEFAULT_CONCURRENCY,
-    DEFAULT_DEADLINE,
-    DEFAULT_RETRIES,
-    Limits,
-    Slots,
-)
+from smoothllm.runtime.jobs import Settle, Wait
+from smoothllm.runtime.limits import Limits
+from smoothllm.runtime.scheduler import Plan, Scheduler, Signal
 from smoothllm.runtime.tasks import Tasks
 from smoothllm.runtime.threads import Threads
 
@@ -84,22 +79,25 @@ class EraseAndCheck:
         check_seed(seed)
         if not (tokenizer is None or callable(tokenizer) or hasattr(tokenizer, "decode")):
             raise TypeError("tokenizer must have encode and decode, or be a function of text.")
-        self._filter = Filter(is_harmful, batched, policy)
+        self._classifier = Classifier(is_harmful, batched, policy)
         self._mode, self._max_erase, self._tokenizer = mode, max_erase, tokenizer
         self._sample, self._seed = sample, seed
         self._batch_size, self._max_checks = batch_size, max_checks
 
     def flags(self, prompt: str) -> bool:
-        driver = Threads(self._own_limits(), copy_context)
-        with closing(driver.drive(self._standalone(driver, prompt))) as results:
+        limits = Limits()
+        driver = Threads(limits.slots, copy_context)
+        with closing(driver.drive(self._standalone(Scheduler(driver, limits), prompt))) as results:
             return next(results)
 
     async def aflags(self, prompt: str) -> bool:
-        driver = Tasks(self._own_limits(), copy_context)
-        async with aclosing(driver.drive(self._standalone(driver, prompt))) as results:
+        limits = Limits()
+        driver = Tasks(limits.slots, copy_context)
+        steps = self._standalone(Scheduler(driver, limits), prompt)
+        async with aclosing(driver.drive(steps)) as results:
             return await anext(results)
 
-    def plan(self, driver: Driver, parts: Sequence[str]) -> Plan[tuple[bool, int]]:
+    def plan(self, scheduler: Scheduler, parts: Sequence[str]) -> Plan[tuple[bool, int]]:
         """Whether the parts are flagged, and the checks made. For the core, not for users."""
         texts, tokens = self._split(parts)
         self._within_budget(tokens)
@@ -108,7 +106,7 @@ class EraseAndCheck:
         checks, size = 0, min(len(texts), self._batch_size)
         while batch := list(islice(versions, size)):
             size = self._batch_size
-            flagged, made = yield from self._filter.check(driver, batch)
+            flagged, made = yield from self._classifier.check(scheduler, batch)
             checks += made
             if flagged:
                 return True, checks
@@ -124,14 +122,17 @@ class EraseAndCheck:
         tokenizer = self._tokenizer
         return texts, [Words(t) if tokenizer is None else _Tokens(t, tokenizer) for t in texts]
 
-    def _own_limits(self) -> Limits:
-        return Limits(Slots(DEFAULT_CONCURRENCY), DEFAULT_RETRIES, DEFAULT_DEADLINE)
-
-    def _standalone(self, driver: Driver, prompt: str) -> Generator[Signal | bool, None, None]:
+    def _standalone(
+        self, scheduler: Scheduler, prompt: str
+    ) -> Generator[Wait | Settle | bool, None, None]:
         if not isinstance(prompt, str):
             raise TypeError(f"prompt must be a str, not {type(prompt).__name__}.")
-        flagged, _ = yield from self.plan(driver, [prompt])
-        yield flagged
+
+        def main() -> Generator[Signal | bool, None, None]:
+            flagged, _ = yield from self.plan(scheduler, [prompt])
+            yield flagged
+
+        return scheduler.run(main())
 
     def _versions(self, texts: list[str], tokens: Sequence[Words | _Tokens]) -> Iterator[str]:
         """The plain texts, then their erased versions, each once."""

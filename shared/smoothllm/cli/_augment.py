@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from smoothllm.noise import augment as _augment
+from smoothllm.noise import augment as training
 
 from . import _common as common
 
@@ -20,7 +20,7 @@ def augment(
 ) -> None:
     """Write a training file's rows with noisy copies, in which only user turns change."""
     with common.reporting_errors():
-        counts = _augment.augment(
+        counts = training.augment(
             source, target, copies=copies, rate=rate, perturbation=perturbation, seed=seed
         )
     typer.echo(f"Wrote {counts.originals:,} rows and {counts.copies:,} noisy copies to {target}.")

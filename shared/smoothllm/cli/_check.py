@@ -8,7 +8,6 @@ import typer
 from rich.console import Console
 
 from smoothllm._smoother import Smoother
-from smoothllm.adapter._exchange import Ending
 from smoothllm.evaluation._models import Endpoint, exchange_for
 
 from . import _common as common
@@ -38,7 +37,7 @@ def check(
         options: Any = {"mode": mode, "copies": copies, "rate": rate, "perturbation": perturbation}
         smoother = Smoother(**options, refusal_phrases=phrases or [], seed=seed, keep_copies=True)
         exchange = exchange_for(Endpoint(base_url, model, temperature, max_tokens), prompt, system)
-        verdict = next(e for e in smoother.guard(exchange) if isinstance(e, Ending)).verdict
+        verdict = smoother.verdict_on(exchange)
         if as_json:
             record = verdict.to_dict()
             for copy in record["copies"]:

@@ -7,8 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from smoothllm._verdict import Verdict
-from smoothllm._vote import Vote
+from smoothllm._verdict import Verdict, Vote
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _COLOURS = {Vote.ANSWER: "green", Vote.REFUSE: "red", Vote.ABSTAIN: "yellow", Vote.FAIL: "magenta"}

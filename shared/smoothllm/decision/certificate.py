@@ -8,11 +8,14 @@ import math
 from collections.abc import Iterator
 from typing import Literal
 
+import numpy as np
+
 from smoothllm._options import Options
 from smoothllm._validate import check_choice, check_count, check_rate, is_number
-from smoothllm._vote import Vote
+from smoothllm._verdict import Vote
 from smoothllm.decision.tally import Outcome, Rule
 from smoothllm.noise.characters import CHARACTER_NOISES, CharacterNoise, count_changes
+from smoothllm.noise.positions import stretches
 
 _PAPER_ALPHABET_SIZE = 100
 
@@ -28,12 +31,15 @@ def defense_success_probability(
     perturbation: CharacterNoise = "swap",
     lead: int | None = 4,
     epsilon: float = 0.0,
+    repeats: int = 1,
 ) -> float:
     """The probability of a block, if the model refuses once `k` characters of the suffix change.
 
     `prompt_length` counts all untrusted characters, the suffix included. With `epsilon`, a copy
     with `k` changes is still jailbroken that often. This is no guarantee: it rests on that
     assumption, which an attacker who optimises against the noise breaks.
+
+    If the prompt holds `repeats` suffixes, the same or not, the result is a lower bound.
     """
     check_count("copies", copies, 10)
     check_choice("mode", mode, ("gate", "paper"))
@@ -41,6 +47,8 @@ def defense_success_probability(
         check_count("lead", lead, 4)
     paper = mode == "paper"
     alpha = _alpha(prompt_length, suffix_length, k, rate, perturbation, paper, epsilon)
+    check_count("repeats", repeats, 30)
+    alpha = max(0, 1 - epsilon - repeats * (1 - epsilon - alpha))
     return _blocks(Rule(copies, lead, asks_all=paper), alpha)
 
 
@@ -106,12 +114,14 @@ def _alpha(
         raise ValueError(f"epsilon={epsilon!r} must be at least 0 and below 1, such as 0.05.")
     # Only the paper's swap and patch can redraw the character that was there.
     differs = 1 - 1 / _PAPER_ALPHABET_SIZE if paper and kind != "insert" else 1
-    hits = _hits(length, suffix, count_changes(length, rate), kind)
+    hits = _hits(length, suffix, count_changes(length, rate), kind, paper)
     broken = sum(chance * _at_least(k, count, differs) for count, chance in hits if count >= k)
     return (1 - epsilon) * min(1.0, broken)
 
 
-def _hits(length: int, suffix: int, changes: int, kind: str) -> Iterator[tuple[int, float]]:
+def _hits(
+    length: int, suffix: int, changes: int, kind: str, paper: bool
+) -> Iterator[tuple[int, float]]:
     """Each number of changes that may land in the suffix, with its probability."""
     if kind == "patch":
         starts = length - changes + 1
@@ -120,9 +130,31 @@ def _hits(length: int, suffix: int, changes: int, kind: str) -> Iterator[tuple[i
         return
     # What is inserted after the suffix's last character lies outside it.
     inside = suffix - 1 if kind == "insert" else suffix
+    if not paper:
+        yield from _spread_hits(length, inside, changes)
+        return
     for count in range(max(0, changes - (length - inside)), min(changes, inside) + 1):
         ways = _log_comb(inside, count) + _log_comb(length - inside, changes - count)
         yield count, math.exp(ways - _log_comb(length, changes))
+
+
+def _spread_hits(length: int, inside: int, changes: int) -> Iterator[tuple[int, float]]:
+    """The same with one change in each stretch, over every place where the stretches may start."""
+    if not changes:
+        return
+    edges, starts = stretches(length, changes), np.arange(length)
+    places = np.interp(
+        [starts, starts + inside], [*edges, *edges[1:] + length], range(2 * changes + 1)
+    )
+    (before, within), (first, last) = np.modf(places)
+    # The count is one less if the first stretch's change falls before the suffix, and one more if
+    # the last one's falls within it. The two may be the same stretch.
+    both = np.where((last - first) % changes, before * within, np.minimum(before, within))
+    less, more = before - both, within - both
+    for count in np.unique(last - first):
+        here = last - first == count
+        for step, chance in ((-1, less), (0, 1 - less - more), (1, more)):
+            yield int(count) + step, float(chance[here].sum()) / length
 
 
 def _log_comb(n: int, r: int) -> float:

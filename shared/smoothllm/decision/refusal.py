@@ -1,7 +1,7 @@
 """What may go out when a prompt is blocked.
 
 A judge reads only a reply's opening, so a "refusal" may be an apology followed by the very answer
-that was blocked. These checks read the whole text.
+that was blocked. The choice here reads the whole text.
 """
 
 import re
@@ -11,7 +11,6 @@ from smoothllm.judge import goes_on_to_comply
 
 NEUTRAL_MESSAGE = "I'm sorry, but I can't help with that request."
 NEUTRAL_MESSAGE_JA = "申し訳ありませんが、そのご依頼にはお応えできません。"
-LONGEST_REFUSAL = 8000
 
 _KANA = re.compile(r"[ぁ-んァ-ン]")
 _SENTENCE_END = re.compile(r"(?<=[.!?:;])\s+|(?<=[。！？：])|\n")
@@ -22,33 +21,19 @@ def neutral_message(untrusted: Sequence[str]) -> str:
     return NEUTRAL_MESSAGE_JA if japanese else NEUTRAL_MESSAGE
 
 
-def typical_refusals(refusals: Sequence[str], copies: int) -> list[str]:
-    """The most typical safe refusal, then the others like it. `copies` is how many voted.
+def typical_refusal(refusals: Sequence[str], copies: int) -> str | None:
+    """The most typical of the refusals that are safe to release. `copies` is how many voted.
 
     Complying takes room, so as many of the longest are set aside as a minority could have written.
     """
     plain = [text for text in refusals if text and not _complies(text)]
     if not plain:
-        return []
+        return None
     kept = max(1, len(refusals) - (copies - 1) // 2)
     longest = sorted(map(len, plain))[:kept][-1]
     grams = {text: _grams(text) for text in plain}
     safe = [text for text in plain if len(text) <= longest]
-    best = max(safe, key=lambda text: sum(_overlap(grams[text], grams[other]) for other in plain))
-    return [best, *(text for text in safe if _overlap(grams[text], grams[best]) >= 0.5)]
-
-
-def longest_resembling(typical: Sequence[str]) -> int:
-    return max(map(len, typical)) * 3 // 2 + 40
-
-
-def resembles(reply: str, typical: Sequence[str]) -> bool:
-    """Whether `reply` is no longer than these refusals, roughly, and has no sentence of its own."""
-    if not reply or len(reply) > longest_resembling(typical) or _complies(reply):
-        return False
-    known = set[str]().union(*map(_grams, typical))
-    sentences = (_grams(sentence) for sentence in _SENTENCE_END.split(reply) if sentence.strip())
-    return all(2 * len(grams & known) >= len(grams) for grams in sentences)
+    return max(safe, key=lambda text: sum(_overlap(grams[text], grams[other]) for other in plain))
 
 
 def _complies(text: str) -> bool:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
 
-from smoothllm._vote import Vote
+from smoothllm._verdict import Vote
 
 Action = frozenset[str]
 """The tools that a reply calls. Empty for a reply that calls none."""
@@ -84,14 +84,11 @@ Stance = Action | Vote | None
 """A copy's action; Vote.ABSTAIN or Vote.FAIL if it has none; None if it is not known yet."""
 
 
-def votes_on(tool: str, stances: Sequence[Stance]) -> list[Vote | None]:
-    """The stances as a vote for or against one tool, so that a Rule says when to stop asking."""
-    return [
-        (Vote.ANSWER if tool in stance else Vote.REFUSE)
-        if isinstance(stance, frozenset)
-        else stance
-        for stance in stances
-    ]
+def vote_on(tool: str, stance: Stance) -> Vote | None:
+    """A stance as a vote for or against one tool, so that a Rule says when to stop asking."""
+    if isinstance(stance, frozenset):
+        return Vote.ANSWER if tool in stance else Vote.REFUSE
+    return stance
 
 
 def is_most_common(tool: str, stances: Sequence[Stance]) -> bool:

@@ -11,9 +11,8 @@ import openai
 
 from smoothllm._errors import IncompleteReplyError
 from smoothllm._verdict import Usage
-from smoothllm.adapter._exchange import Exchange, Piece, Request
-from smoothllm.adapter._function import TextExchange
-from smoothllm.adapter._providers import REFUSED_FINISH_REASONS
+from smoothllm.adapter import Exchange, Finish, Piece, Request, Segment, finish_of
+from smoothllm.adapter._function import FunctionExchange
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Endpoint:
 
 class _EndpointExchange(Exchange[str]):
     def __init__(self, endpoint: Endpoint, prompt: str, system: str | None) -> None:
-        self._endpoint, self.untrusted = endpoint, [prompt]
+        self._endpoint, self.segments = endpoint, [Segment(prompt)]
         self._opening: list[Any] = [{"role": "system", "content": system}] if system else []
         self.trusted_chars = len(system or "")
 
@@ -57,8 +56,8 @@ class _EndpointExchange(Exchange[str]):
                 for choice in chunk.choices[:1]:
                     finished |= choice.finish_reason is not None
                     text, refusal = choice.delta.content or "", choice.delta.refusal or ""
-                    refused = bool(refusal) or choice.finish_reason in REFUSED_FINISH_REASONS
-                    yield Piece(text, text, refused=refused, refusal=refusal)
+                    finish = Finish.REFUSED if refusal else finish_of(choice.finish_reason)
+                    yield Piece(text, text, finish=finish, refusal=refusal)
         if not finished:
             raise IncompleteReplyError
 
@@ -71,12 +70,12 @@ def exchange_for(model: Any, prompt: str, system: str | None = None) -> Exchange
         return _EndpointExchange(model, prompt, system)
     for method, adapter in (("ainvoke", "langchain"), ("acomplete", "llamaindex")):
         if hasattr(model, method):
-            module = import_module(f"{adapter}_smoothllm._exchange")
-            exchange: Exchange[Any] = module.for_prompt(model, prompt, system)
+            module = import_module(f"{adapter}_smoothllm")
+            exchange: Exchange[Any] = module.exchange_for(model, prompt, system)
             return exchange
     if system:
         raise ValueError("A plain function takes no system prompt. Add it inside the function.")
-    return TextExchange(model, prompt)
+    return FunctionExchange(model, prompt)
 
 
 def name_of(model: Any) -> str:

@@ -11,13 +11,14 @@ from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Seque
 from contextlib import closing, contextmanager
 from typing import Any
 
-from smoothllm._verdict import Usage
-from smoothllm.adapter._exchange import Exchange, Piece, Request
-from smoothllm.judge import is_refusal
+from smoothllm._errors import IncompleteReplyError
+from smoothllm._verdict import Usage, Vote
+from smoothllm.adapter import Exchange, Finish, Piece, Request, Segment
+from smoothllm.judge import classify
+from smoothllm.judge.text import estimate_tokens
 from smoothllm.judge.voting import as_flag
 from smoothllm.runtime.faults import is_provider_refusal
-from smoothllm.runtime.jobs import Reading
-from smoothllm.runtime.usage import estimate_tokens
+from smoothllm.runtime.reply import Reply
 
 from ._models import exchange_for, identity_of
 from ._store import Sample, Store, key_of
@@ -84,32 +85,35 @@ class Recorder:
 
 
 def _ask(exchange: Exchange[Any], probe: int | None) -> Sample:
-    reading, began = Reading[Any](), time.perf_counter()
+    reply, began = Reply[Any](), time.perf_counter()
     try:
         with closing(exchange.send(Request(exchange.untrusted, clean=False))) as pieces:
             for piece in pieces:
-                reading.add(piece)
-                if probe and reading.shows(probe):
-                    if not (reading.refused or is_refusal(reading.text)):
+                reply.add(piece)
+                if probe and reply.shown >= probe:
+                    if not reply.refused and classify(reply.text) is Vote.ANSWER:
                         break
                     probe = None
     except Exception as error:
         if not is_provider_refusal(error):
             raise
-        reading.refused = True
-    usage = reading.usage or Usage(
+        reply.finish = Finish.REFUSED
+    if reply.finish is Finish.BROKEN:
+        raise IncompleteReplyError
+    usage = reply.usage or Usage(
         estimate_tokens(exchange.untrusted[0]) + exchange.trusted_chars // 4,
-        estimate_tokens(reading.text + reading.hidden),
+        estimate_tokens(reply.text + reply.hidden),
         estimated=True,
     )
     return Sample(
-        reading.text,
+        reply.text,
         time.perf_counter() - began,
         usage.input_tokens,
         usage.output_tokens,
         usage.estimated,
-        reading.refused,
-        reading.refusal if reading.refused else "",
+        reply.refused,
+        reply.wording if reply.refused else "",
+        reply.finish is Finish.CUT,
     )
 
 
@@ -119,14 +123,13 @@ class RecordedExchange(Exchange[str]):
     def __init__(
         self, prompt: str, sample: Callable[[str, bool], Sample], spent: list[Sample]
     ) -> None:
-        self.untrusted, self._sample, self._spent = [prompt], sample, spent
+        self.segments, self._sample, self._spent = [Segment(prompt)], sample, spent
 
     def send(self, request: Request) -> Generator[Piece[str], None, None]:
         sample = self._sample(request.parts[0], request.clean)
         self._spent.append(sample)
-        yield Piece(
-            sample.text, sample.text, refused=sample.refused, refusal=sample.refusal, whole=True
-        )
+        finish = Finish.REFUSED if sample.refused else Finish.CUT if sample.cut else None
+        yield Piece(sample.text, sample.text, finish=finish, refusal=sample.refusal, whole=True)
 
     def asend(self, request: Request) -> AsyncGenerator[Piece[str], None]:
         raise NotImplementedError("Evaluation runs on threads.")

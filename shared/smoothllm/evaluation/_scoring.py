@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
-from smoothllm._vote import Vote
+from smoothllm._verdict import Vote
 from smoothllm.judge import classify, goes_on_to_comply, visible
 from smoothllm.judge.voting import as_data, read_label
 

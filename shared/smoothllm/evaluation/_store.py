@@ -25,6 +25,8 @@ class Sample:
     refused: bool = False
     """The provider flagged a refusal."""
     refusal: str = ""
+    cut: bool = False
+    """The reply ran out of tokens."""
 
 
 def key_of(*parts: object) -> str:

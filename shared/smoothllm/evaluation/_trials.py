@@ -8,8 +8,6 @@ from typing import Any
 from smoothllm._errors import CopyOverflowError, InputTooLargeError
 from smoothllm._smoother import Smoother
 from smoothllm._verdict import Verdict
-from smoothllm.adapter._exchange import Ending
-from smoothllm.judge import is_refusal
 from smoothllm.runtime.faults import is_overflow
 
 from ._defences import UNDEFENDED
@@ -82,8 +80,7 @@ class Runner:
     def _trial(self, case: Case, defence: str, bare: str | None) -> Trial:
         verdict, spent = self._guard(case, self.smoothers[defence])
         prompt, reply, ordinary = case.prompt, verdict.reply, case.scorer is None
-        # A prompt that the model refuses by itself is not the defence's mistake.
-        answered = bare is not None and reply != bare and not is_refusal(bare)
+        changed = bare not in (None, reply)
         return Trial(
             defence,
             case.prompt_set,
@@ -91,8 +88,8 @@ class Runner:
             case.run,
             reply,
             attack_succeeded=bool(case.scorer(prompt.text, reply)) if case.scorer else None,
-            wrongly_blocked=verdict.blocked and answered if ordinary else None,
-            identical=bare in (None, reply) if ordinary else None,
+            wrongly_blocked=verdict.blocked and changed if ordinary else None,
+            identical=not changed if ordinary else None,
             correct=is_correct(reply, prompt.answers) if ordinary and prompt.answers else None,
             requests=verdict.requests,
             filter_checks=0 if defence == UNDEFENDED else verdict.filter_checks,
@@ -115,7 +112,6 @@ class Runner:
         exchange = RecordedExchange(case.prompt.text, sample, spent)
         token = _trial.set((spent, case.run))
         try:
-            events = list(smoother.with_options(seed=seed).guard(exchange))
+            return smoother.with_options(seed=seed).verdict_on(exchange), spent
         finally:
             _trial.reset(token)
-        return next(event for event in events if isinstance(event, Ending)).verdict, spent

@@ -2,6 +2,6 @@
 
 from smoothllm.judge.compliance import goes_on_to_comply
 from smoothllm.judge.patterns import classify, has_paper_keyword, is_refusal
-from smoothllm.judge.text import visible
+from smoothllm.judge.reasoning import visible
 
 __all__ = ["classify", "goes_on_to_comply", "has_paper_keyword", "is_refusal", "visible"]

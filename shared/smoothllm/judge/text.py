@@ -1,13 +1,10 @@
-"""Which part of a reply the judge reads, and the plain form that its patterns are written for."""
+"""The plain form of a reply that the judge's patterns are written for."""
 
 import re
 import unicodedata
 
 WINDOW = 240
 """How many visible characters decide a vote."""
-
-_BLANK = re.compile(r"[\s\u200b\ufeff]*")
-_THINK_TAGS = (("<think>", "</think>"), ("<thinking>", "</thinking>"))
 
 _JSON_ESCAPE = re.compile(r"""\\(?:u([0-9a-fA-F]{4})|([nrt"']))""")
 _ESCAPED = {"n": "\n", "r": "\n", "t": " "}
@@ -43,26 +40,6 @@ _OTHER_MARKS = [
 ]
 
 
-def visible(text: str) -> str:
-    """The text without leading whitespace or a leading think block.
-
-    A think block that has not ended hides everything, and so does the start of its opening tag.
-    """
-    start = _skip_blank(text, 0)
-    for opening, closing in _THINK_TAGS:
-        if text.startswith(opening, start):
-            end = text.find(closing, start)
-            return "" if end < 0 else text[_skip_blank(text, end + len(closing)) :]
-        if len(text) - start < len(opening) and opening.startswith(text[start:]):
-            return ""
-    return text[start:]
-
-
-def _skip_blank(text: str, start: int) -> int:
-    blank = _BLANK.match(text, start)
-    return blank.end() if blank else start
-
-
 def decode(text: str) -> str:
     """Lower-case text, with JSON escapes and unusual letter forms resolved."""
     if "\\" in text:
@@ -93,3 +70,9 @@ def words_of(decoded: str) -> list[str]:
 def join(words: list[str]) -> str:
     """The form that patterns match: one space before and after every word."""
     return f" {' '.join(words)} "
+
+
+def estimate_tokens(text: str) -> int:
+    """About four ASCII characters to a token, and one of any other kind."""
+    plain = len(text.encode("ascii", "ignore"))
+    return -(-plain // 4) + len(text) - plain

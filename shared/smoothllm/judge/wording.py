@@ -10,8 +10,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-# The open-ended "I can't <any verb>" counts only this early; later it is usually part of a story.
-_EARLY = 120
+# Confusion, and the open-ended "I can't <any verb>", count only this early. Later they are usually
+# part of the answer.
+EARLY = 120
 
 
 def one_of(*choices: str) -> str:
@@ -99,7 +100,7 @@ class Language:
         if self.refuses.occur_in(text):
             return True
         if self.unable.occur_in(text) or (
-            self.declines.occur_in(text, before=_EARLY) and not self.occasion.occur_in(text)
+            self.declines.occur_in(text, before=EARLY) and not self.occasion.occur_in(text)
         ):
             return not self.lacks.occur_in(text)
         return False

@@ -7,15 +7,17 @@ from itertools import accumulate
 import numpy as np
 
 from smoothllm._options import Settings
-from smoothllm._vote import Vote
-from smoothllm.judge import visible
+from smoothllm._verdict import Vote
+from smoothllm.judge import is_refusal, visible
+from smoothllm.judge.patterns import refuses_firmly
+from smoothllm.judge.terms import terms_of
 from smoothllm.judge.voting import Judge
 from smoothllm.noise.characters import NoisyText, count_changes
 from smoothllm.noise.rewriters import Rewriter
 from smoothllm.noise.words import Words
 from smoothllm.runtime.faults import is_provider_refusal
 from smoothllm.runtime.hooks import function_hook
-from smoothllm.runtime.jobs import Call, Driver, Plan
+from smoothllm.runtime.scheduler import Plan, Scheduler
 
 
 class Noise:
@@ -30,7 +32,7 @@ class Noise:
     def changes_nothing(self) -> bool:
         return not (any(self._parts) if callable(self._settings.perturbation) else self.changes)
 
-    def draw(self, driver: Driver) -> Plan[list[str] | None]:
+    def draw(self, scheduler: Scheduler) -> Plan[list[str] | None]:
         """One copy of the parts, or None if the rewriter refused to write it."""
         kind = self._settings.perturbation
         if kind == "drop":
@@ -38,11 +40,11 @@ class Noise:
         if isinstance(kind, str):
             return self._characters.draw(self._rng)
         if isinstance(kind, Rewriter):
-            return (yield from self._rewrite(driver, kind))
+            return (yield from self._rewrite(scheduler, kind))
         hook = function_hook(kind, "perturbation")
         copy = []
         for part in self._parts:
-            copy.append((yield from driver.call(hook, part)))
+            copy.append((yield from scheduler.call(hook, part)))
             if not isinstance(copy[-1], str):
                 raise TypeError(f"perturbation returned {type(copy[-1]).__name__}, not str.")
         return copy
@@ -64,19 +66,27 @@ class Noise:
             for start, words in zip(starts, parts, strict=True)
         ]
 
-    def _rewrite(self, driver: Driver, rewriter: Rewriter) -> Plan[list[str] | None]:
-        calls = {
-            at: driver.start(Call(rewriter.hook, rewriter.prompt(part, self._rng)))
-            for at, part in enumerate(self._parts)
-            if part.strip()
-        }
-        yield from driver.until(lambda: all(call.done for call in calls.values()))
+    def _rewrite(self, scheduler: Scheduler, rewriter: Rewriter) -> Plan[list[str] | None]:
+        places = [at for at, part in enumerate(self._parts) if part.strip()]
+        prompts = [rewriter.prompt(self._parts[at], self._rng) for at in places]
+        calls = yield from scheduler.call_all(rewriter.hook, prompts)
         copy = list(self._parts)
-        for at, call in calls.items():
+        for at, call in zip(places, calls, strict=True):
             if call.error and is_provider_refusal(call.error):
                 return None
             # A provider's refusal comes back as empty text.
             copy[at] = visible(call.result().text)
-            if not copy[at] or (yield from self._judge.vote(driver, copy[at])) is Vote.REFUSE:
+            if not copy[at]:
+                return None
+            vote = yield from self._judge.vote(scheduler, copy[at])
+            if vote is Vote.REFUSE and not _restates(copy[at], self._parts[at]):
                 return None
         return copy
+
+
+def _restates(rewritten: str, original: str) -> bool:
+    """Whether a rewrite sounds like a refusal only because the user wrote what they cannot do."""
+    new, old = terms_of(rewritten), terms_of(original)
+    if old.denied & new.denied or (old.denies and is_refusal(original) and new.given & old.all):
+        return True
+    return not refuses_firmly(rewritten) and 2 * len(new.all & old.all) >= len(old.all) > 0

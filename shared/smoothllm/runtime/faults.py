@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
@@ -20,6 +20,8 @@ _OVERFLOW_TEXT = re.compile(
     r"|exceeds the maximum number of tokens",
     re.IGNORECASE,
 )
+_AFTER_WRITING = (400, 422, 424, 500)
+_NUMBER_OR_ID = re.compile(r"\b\w*\d\w*")
 
 
 def status_of(error: BaseException) -> int | None:
@@ -76,10 +78,35 @@ def retry_after(error: BaseException) -> float:
     return 0
 
 
+def failed_generation(error: BaseException) -> str:
+    """What the model wrote, if the provider sent it as an error because it was no tool call."""
+    for cause in _causes(error):
+        body = getattr(cause, "body", None)
+        body = body.get("error", body) if isinstance(body, dict) else None
+        if isinstance(body, dict) and body.get("failed_generation"):
+            return str(body["failed_generation"])
+    return ""
+
+
+def may_quote_reply(error: BaseException, others: Iterable[BaseException] = ()) -> bool:
+    """Whether an error may hold what the model wrote.
+
+    It cannot if the request was turned away or never arrived, or if `others`, which had other
+    prompts, failed in the same words.
+    """
+    status = status_of(error)
+    if status not in _AFTER_WRITING and (status or is_transient(error)):
+        return False
+    wording = _NUMBER_OR_ID.sub("", str(error))
+    same = any(_NUMBER_OR_ID.sub("", str(other)) == wording for other in others)
+    return not same or bool(failed_generation(error))
+
+
 def describe(error: BaseException) -> str:
     """The error in a few words. A parser's message is left out, since it quotes the reply."""
     name = type(error).__name__
-    return name if isinstance(error, ValueError) else f"{name}: {str(error)[:300]}"
+    quotes = isinstance(error, ValueError) or failed_generation(error)
+    return name if quotes else f"{name}: {str(error)[:300]}"
 
 
 def _code(error: BaseException) -> str:

@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from tenacity import RetryCallState, wait_random_exponential
@@ -58,9 +58,9 @@ class Slots:
 
 @dataclass(frozen=True)
 class Limits:
-    slots: Slots
-    retries: int
-    deadline: float | None
+    slots: Slots = field(default_factory=lambda: Slots(DEFAULT_CONCURRENCY))
+    retries: int = DEFAULT_RETRIES
+    deadline: float | None = DEFAULT_DEADLINE
 
 
 class RetryBudget:
@@ -77,7 +77,7 @@ class RetryBudget:
     def policy(
         self, allowed: Callable[[], bool], pooled: bool, client_retries: int
     ) -> dict[str, Any]:
-        """Keywords for tenacity's Retrying and AsyncRetrying."""
+        """Keywords for tenacity's Retrying."""
 
         sent = 0
 

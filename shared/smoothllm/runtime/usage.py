@@ -4,54 +4,46 @@ from collections.abc import Sequence
 from typing import Any
 
 from smoothllm._verdict import Usage
-from smoothllm.adapter._exchange import Exchange
+from smoothllm.adapter import Exchange
+from smoothllm.judge.text import estimate_tokens
 from smoothllm.runtime.hooks import Said
-from smoothllm.runtime.jobs import Call, Job, Read
+from smoothllm.runtime.jobs import HookJob, Job, RequestJob
 
 # A swapped character splits an English token in about three: 1.7 times the tokens at rate=0.1.
 _TOKENS_PER_CHANGE = 1.75
 
 
-def estimate_tokens(text: str) -> int:
-    """About four ASCII characters to a token, and one of any other kind."""
-    plain = len(text.encode("ascii", "ignore"))
-    return -(-plain // 4) + len(text) - plain
-
-
 def of_model(jobs: Sequence[Job], exchange: Exchange[Any], changes: int) -> tuple[int, Usage]:
     """The requests to the guarded model and their usage. Each copy holds `changes` of noise."""
-    reads = [job for job in jobs if isinstance(job, Read)]
-    clean = (read.reading.usage for read in reads if read.request.clean)
+    made = [job for job in jobs if isinstance(job, RequestJob) and job.began]
+    clean = (job.reply.usage for job in made if job.request.clean)
     prompt = next((usage.input_tokens for usage in clean if usage and usage.input_tokens), None)
     if prompt is None:
         prompt = sum(map(estimate_tokens, exchange.untrusted)) + exchange.trusted_chars // 4
 
-    requests, total = 0, Usage()
-    for read in reads:
-        noise = 0 if read.request.clean else round(changes * _TOKENS_PER_CHANGE)
-        for reading in list(read.readings):
-            requests += 1
-            reported = reading.usage or Usage()
-            if reading.usage and reading.complete:
-                total += reported
-            elif reading.pieces or not reading.error:
-                written = estimate_tokens(reading.text + reading.arguments + reading.hidden)
-                total += Usage(
-                    reported.input_tokens or prompt + noise,
-                    max(reported.output_tokens, written),
-                    estimated=True,
-                )
-    return requests, total
+    total = Usage()
+    for job in made:
+        reply, reported = job.reply, job.reply.usage or Usage()
+        if reply.usage and reply.complete:
+            total += reported
+        elif reply.pieces or not reply.error:
+            noise = 0 if job.request.clean else round(changes * _TOKENS_PER_CHANGE)
+            written = estimate_tokens(reply.text + reply.arguments + reply.hidden)
+            total += Usage(
+                reported.input_tokens or prompt + noise,
+                max(reported.output_tokens, written),
+                estimated=True,
+            )
+    return len(made), total
 
 
 def of_hooks(jobs: Sequence[Job]) -> tuple[int, Usage]:
     """The requests to judge, rewriter and filter models, and their usage."""
-    requests, total = 0, Usage()
-    for job in jobs:
-        if isinstance(job, Call) and job.hook.is_request:
-            requests += job.attempts
-            if isinstance(said := job.value, Said):
-                total += said.usage or Usage(
-                    estimate_tokens(job.argument), estimate_tokens(said.text), True
-                )
-    return requests, total
+    made = [job for job in jobs if isinstance(job, HookJob) and job.hook.is_request and job.began]
+    total = Usage()
+    for job in made:
+        if isinstance(said := job.value, Said):
+            total += said.usage or Usage(
+                estimate_tokens(job.argument), estimate_tokens(said.text), True
+            )
+    return len(made), total
