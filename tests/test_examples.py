@@ -64,3 +64,11 @@ def test_the_first_example_of_a_page_runs(page):
     code = re.search(r"```python\n(.*?)```", text, re.DOTALL)[1]
     assert "assert" in code
     exec(code, {})
+
+
+def test_the_examples_on_the_architecture_page_run():
+    text = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    scope = {}
+    for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        exec(code, scope)
+    assert {"NoCardNumbers", "verdict"} <= scope.keys()
