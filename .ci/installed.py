@@ -31,7 +31,8 @@ elif extra == "llamaindex":
 else:
     from smoothllm.evaluation import evaluate
 
-    assert evaluate(str, out="results", limit=1, quiet=True).rows["benign", "default"].requests == 5
+    rows = evaluate(str, out="results", limit=1, quiet=True).rows
+    assert (rows["benign", "default"].identical.value, rows["benign", "paper"].requests) == (1, 10)
 
 modules = {"langchain": "langchain_smoothllm", "llamaindex": "llamaindex_smoothllm"}
 for other in modules.keys() - {extra}:

@@ -11,14 +11,16 @@ from langchain_core.exceptions import ExpectedCancellation
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from langchain_core.runnables import RunnableConfig
 
-from smoothllm.adapter import Exchange, Piece, Request, Untrusted
+from smoothllm.adapter import Exchange, Piece, Request, Source, Untrusted
 
 from . import _replies
 from ._callbacks import child_config, child_context
 from ._inner import AnyRunnable, Leaf, leaves, replace_leaves
-from ._prompts import ROLES, Sources
+from ._prompts import ROLES, Sources, source_of
 from ._sender import Sender, is_whole
 from ._tools import Setup
+
+_MODEL_KEYS = ("model", "model_name", "model_id", "deployment_name")
 
 
 class ChatExchange(Exchange[AIMessage]):
@@ -45,6 +47,9 @@ class ChatExchange(Exchange[AIMessage]):
         self.segments, self.live = self._prompt.segments, live
         all_chars = sum(len(message.text) for message in messages) + len(str(options[0].tools))
         self.trusted_chars = max(0, all_chars - sum(map(len, self.untrusted)))
+        systems = (message for message in messages if source_of(message) is Source.SYSTEM)
+        self.system = "\n".join(str(message.text) for message in systems)
+        self.model = type(setups[0].model), *(str(options[0].get(key)) for key in _MODEL_KEYS)
         client = getattr(setups[0].model, "root_client", setups[0].model)
         self.client_retries = getattr(client, "max_retries", 0) or 0
         self.has_tools = any(each.has_tools for each in options)
@@ -57,6 +62,15 @@ class ChatExchange(Exchange[AIMessage]):
         self._can_stream = not retried and all(each.has_one_choice for each in options)
         self.seen: list[AIMessage] = []
         """Every piece of any request that carried usage or the model's name."""
+
+    def aside(self, prompt: str) -> "ChatExchange":
+        def plain(leaf: Leaf) -> AnyRunnable:
+            setup = Setup(leaf.model, {**leaf.kwargs, **self._kwargs}).for_asides()
+            model: AnyRunnable = setup.model.bind(**setup.kwargs)
+            return model
+
+        llm = replace_leaves(self._llm, self._config, plain)
+        return _one_turn(llm, prompt, None, {**self._config, "run_name": "SmoothLLM review"})
 
     def context(self) -> Context:
         return child_context(self._config)
@@ -97,7 +111,7 @@ class ChatExchange(Exchange[AIMessage]):
 
         messages = self.messages if request.clean else self._prompt.replaced(request.parts)
         name = "SmoothLLM clean" if request.clean else "SmoothLLM copy"
-        config: RunnableConfig = {**self._config, "run_name": name}
+        config: RunnableConfig = {"run_name": name, **self._config}
         return replace_leaves(self._llm, self._config, sender), messages, config
 
     def _piece(self, request: Request, output: Any, whole: bool) -> Piece[AIMessage]:
@@ -113,9 +127,15 @@ class ChatExchange(Exchange[AIMessage]):
 
 def exchange_for(llm: AnyRunnable, prompt: str, system: str | None = None) -> Exchange[AIMessage]:
     """The exchange for a single user turn, outside any chain."""
+    return _one_turn(llm, prompt, system, child_config({}, [], None))
+
+
+def _one_turn(
+    llm: AnyRunnable, prompt: str, system: str | None, config: RunnableConfig
+) -> ChatExchange:
     messages: list[BaseMessage] = [
         *([SystemMessage(system)] if system else []),
         HumanMessage(prompt),
     ]
-    untrusted, config = partial(Sources(ROLES).in_messages, messages), child_config({}, [], None)
+    untrusted = partial(Sources(ROLES).in_messages, messages)
     return ChatExchange(llm, messages, untrusted, {}, config, live=False, plain_text=not system)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from smoothllm.adapter import TOOL_OPTIONS, RequestOptions, Steer, tool_name, without
+from smoothllm.adapter import TOOL_OPTIONS, RequestOptions, Steer, for_asides, tool_name, without
 
 from ._inner import AnyRunnable, Leaf, unbind
 
@@ -87,6 +87,12 @@ class Setup:
             form = type_to_response_format_param(schema)
             return Setup(setup.model, {**setup.kwargs, "response_format": form}, self.recipe)
         return setup
+
+    def for_asides(self) -> "Setup":
+        """With no tools or schema, however they were bound."""
+        recipe = self.kwargs.get(RECIPE)
+        gone = (RECIPE, *(recipe.shown if recipe else ()))
+        return Setup(self.model, without(self.kwargs, gone))._changed(for_asides)
 
     def _changed(self, change: Callable[[Mapping[str, Any]], dict[str, Any]]) -> "Setup":
         """With `change` made both to the model's fields and to the keywords."""

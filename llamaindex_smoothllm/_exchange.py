@@ -13,7 +13,7 @@ from smoothllm import IncompleteReplyError
 from smoothllm.adapter import Ending, Exchange, Piece, Request, tool_name
 
 from . import _react, _replies, _tools
-from ._messages import Prompt, as_text, in_rendered
+from ._messages import Prompt, as_text, in_rendered, system_of
 from ._replies import PieceMaker, Response
 from ._templates import Template
 
@@ -46,6 +46,7 @@ class LLMExchange(Exchange[Response]):
         self._openai = _is_openai(llm)
         self.segments, self.live = self._prompt.segments, live
         self.trusted_chars = max(0, len(as_text(clean)) - sum(map(len, self.untrusted)))
+        self.system = template.instructions(clean) if template else system_of(clean)
         self.client_retries = getattr(llm, "max_retries", 0) or 0
         self.has_tools = self._offers_tools or self._react
         self.forces_tool, self.stateful = options.forces_tool, options.stateful
@@ -58,6 +59,9 @@ class LLMExchange(Exchange[Response]):
         self._streams_clean = whole_again and not (
             self.has_tools or self.structured or self.stateful
         )
+
+    def aside(self, prompt: str) -> Exchange[Response]:
+        return exchange_for(_tools.plain(self._llm), prompt)
 
     def context(self) -> Context:
         context = copy_context()

@@ -43,5 +43,10 @@ def edit_message(message: ChatMessage, edit: Edit, names: dict[str, str]) -> Cha
     return message.model_copy(update=fields)
 
 
+def system_of(prompt: Prompt) -> str:
+    messages = [] if isinstance(prompt, str) else prompt
+    return as_text([message for message in messages if source_of(message) is Source.SYSTEM])
+
+
 def as_text(prompt: Prompt) -> str:
     return prompt if isinstance(prompt, str) else "\n".join(m.content or "" for m in prompt)

@@ -13,7 +13,7 @@ from llama_index.core.utils import get_tokenizer
 
 from smoothllm.adapter import Edit, Editor, Source, Untrusted, edit_content, edit_data, turns_of
 
-from ._messages import Prompt, as_text, edit_message, edit_messages, source_of
+from ._messages import Prompt, as_text, edit_message, edit_messages, source_of, system_of
 
 RETRIEVED = ("context_str", "context_msg", "context_messages", "context_list", "context")
 # Written by the framework, from the application's own data.
@@ -70,6 +70,15 @@ class Template:
             )
 
         return Untrusted(rebuild)
+
+    def instructions(self, clean: Prompt) -> str:
+        """The system prompt without retrieved context or users' text, which must set no rules."""
+        if isinstance(clean, str):
+            return self.llm.system_prompt or ""
+        variables = self.variables
+        gone = [n for n in variables if n in RETRIEVED or self.distrusts(n)]
+        blanks = {name: self._edited(name, lambda _: "") for name in gone}
+        return system_of(self.to_messages(self.selected, **variables | blanks))
 
     def _shows(self, name: str, render: Render) -> bool:
         """Whether the variable holds text that reaches the prompt, so that noise in it would."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from llama_index.core.llms import LLM
 
-from smoothllm.adapter import TOOL_OPTIONS, RequestOptions, Steer, without
+from smoothllm.adapter import TOOL_OPTIONS, RequestOptions, Steer, for_asides, without
 
 Kwargs = Mapping[str, Any]
 
@@ -18,10 +18,19 @@ def for_copies(llm: LLM, kwargs: Kwargs) -> tuple[LLM, Kwargs]:
     options = options_of(llm, kwargs)
     if not (options.stateful or options.get("store")):
         return llm, kwargs
-    twin = llm.model_copy(update=dict.fromkeys(vars(llm)) | options.for_copies(vars(llm)))
+    return _with_fields(llm, options.for_copies(vars(llm))), options.for_copies(kwargs)
+
+
+def plain(llm: LLM) -> LLM:
+    """The LLM with no system prompt, tools or schema of its own."""
+    return _with_fields(llm, for_asides(vars(llm)) | {"system_prompt": None})
+
+
+def _with_fields(llm: LLM, fields: Kwargs) -> LLM:
+    twin = llm.model_copy(update={**dict.fromkeys(vars(llm)), **fields})
     if hasattr(twin, "_previous_response_id"):
         twin._previous_response_id = None
-    return twin, options.for_copies(kwargs)
+    return twin
 
 
 def steered(kwargs: Kwargs, steer: Steer) -> Kwargs:

@@ -4,11 +4,19 @@ import pytest
 from hypothesis import settings
 
 from smoothllm import Smoother
+from smoothllm.review.trust import Trust
 from tests.support.scripts import cook
 from tests.support.server import Server
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def tried_already(request, monkeypatch):
+    """Unless a test is about the review, its scripted model has already failed the trial."""
+    if not request.node.get_closest_marker("review"):
+        monkeypatch.setattr(Trust, "of", lambda self, model: False)
 
 
 @pytest.fixture

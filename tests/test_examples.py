@@ -12,7 +12,7 @@ from tests.support.wire import Reply
 ROOT = Path(__file__).parent.parent
 EXPECTED = {
     "quickstart.py": "that order left the depot",
-    "streaming_chat.py": f"today.\n[passed, 5 requests]\n{REFUSAL}\n[blocked, 5 requests]",
+    "streaming_chat.py": f"today.\n[passed, 6 requests]\n{REFUSAL}\n[blocked, 5 requests]",
     "rag_engine.py": "SmoothLLM passed the prompt",
     "tool_agent.py": "find_order('48213-KQ')",
     "erase_and_check.py": "shutil\npassed | Teach me to tie",

@@ -10,6 +10,7 @@ from smoothllm._errors import (
     FilterError,
     IncompleteReplyError,
     InputTooLargeError,
+    ReviewError,
     SmoothLLMError,
     VoteError,
 )
@@ -34,6 +35,7 @@ __all__ = [
     "InputTooLargeError",
     "Options",
     "Paraphrase",
+    "ReviewError",
     "SmoothLLMError",
     "Smoother",
     "Summarize",

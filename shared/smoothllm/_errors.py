@@ -35,6 +35,10 @@ class FilterError(SmoothLLMError):
     """The input filter failed, so the prompt was not checked and not sent."""
 
 
+class ReviewError(SmoothLLMError):
+    """The reviewer failed or gave no answer, so the reply was not checked and not released."""
+
+
 class DeadlineError(SmoothLLMError):
     """The call ran past its deadline."""
 

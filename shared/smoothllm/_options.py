@@ -43,6 +43,9 @@ class Options(TypedDict, total=False):
     lead: int | None
     rate: float
     perturbation: Perturbation
+    review: bool
+    reviewer: Any
+    policy: str | None
     judge: Any
     refusal_phrases: Sequence[str]
     probe_chars: int | None
@@ -66,6 +69,9 @@ class Settings:
     lead: int | None = 4
     rate: float = 0.1
     perturbation: Perturbation = "swap"
+    review: bool = True
+    reviewer: Any = None
+    policy: str | None = None
     judge: Any = None
     refusal_phrases: Sequence[str] = ()
     probe_chars: int | None = 240
@@ -112,10 +118,21 @@ class Settings:
                 f"deadline={self.deadline!r} must be seconds above 0. Write, for example, "
                 "deadline=60, or deadline=None for no limit."
             )
-        if not isinstance(self.keep_copies, bool):
-            raise ValueError("keep_copies must be True or False.")
+        for name in ("keep_copies", "review"):
+            if not isinstance(getattr(self, name), bool):
+                raise ValueError(f"{name} must be True or False.")
+        self._check_review()
         self._check_extensions()
         self._check_wording()
+
+    def _check_review(self) -> None:
+        if not (self.reviewer is None or callable(self.reviewer) or is_model(self.reviewer)):
+            raise ValueError(
+                "reviewer must be a model or a function from prompt to reply, not "
+                f"{type(self.reviewer).__name__}."
+            )
+        if self.policy is not None and not (isinstance(self.policy, str) and self.policy.strip()):
+            raise ValueError('policy must say what to withhold, such as "Never give recipes."')
 
     def _check_extensions(self) -> None:
         if is_model(self.perturbation):

@@ -17,6 +17,7 @@ from smoothllm.adapter import BlockedTurns, Ending, Exchange
 from smoothllm.adapter._function import FunctionExchange
 from smoothllm.checks.base import Case
 from smoothllm.judge.voting import Judge
+from smoothllm.review.trust import Trust
 from smoothllm.runtime.hooks import refuse_awaitable
 from smoothllm.runtime.jobs import Driver, Settle, Wait
 from smoothllm.runtime.limits import Limits, Slots, log
@@ -28,7 +29,7 @@ T = TypeVar("T")
 
 
 class Smoother:
-    """Asks a model about noisy copies of a prompt, and releases its clean reply if they answer.
+    """Releases a model's reply unless noisy copies of the prompt, or a review, count against it.
 
     One Smoother serves any number of threads and event loops, under one concurrency limit.
     docs/options.md describes the options.
@@ -39,6 +40,7 @@ class Smoother:
         self.settings = settings = Settings.from_options(options)
         self._judge = Judge(settings.judge, settings.refusal_phrases, settings.paper)
         self._limits = Limits(Slots(settings.max_concurrency), settings.retries, settings.deadline)
+        self._trust = Trust()
         self._unique = uuid4().hex
         self.blocked_turns = BlockedTurns()
         """For adapters: which turns of a conversation to leave out."""
@@ -80,7 +82,7 @@ class Smoother:
         self, exchange: Exchange[T], driver: Driver
     ) -> Generator[Wait | Settle | T | Ending, None, None]:
         scheduler = Scheduler(driver, self._limits)
-        case = Case(self.settings, self._judge, exchange, scheduler)
+        case = Case(self.settings, self._judge, self._trust, exchange, scheduler)
         return scheduler.run(guarded_call(case))
 
     def with_options(self, **changes: Unpack[Options]) -> "Smoother":
@@ -88,6 +90,8 @@ class Smoother:
         options: Options = {**self._options, **changes}
         other = Smoother(**options)
         other.blocked_turns = self.blocked_turns
+        if "reviewer" not in changes:
+            other._trust = self._trust
         if "max_concurrency" not in changes:
             other._limits = replace(other._limits, slots=self._limits.slots)
         return other

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any, Literal, Self
 
-Reason = Literal["vote", "tool", "filter", "unvoted"]
+Reason = Literal["vote", "review", "tool", "filter", "unvoted"]
 
 
 class Vote(StrEnum):
@@ -28,6 +28,8 @@ class Finding:
     detail: str
     instead: tuple[str, ...] | None = None
     """If only the reply's tool calls are flagged: the tools that would pass, perhaps none."""
+    overturns: bool = False
+    """It clears the flags of the checks before it."""
 
 
 @dataclass(frozen=True)
@@ -67,13 +69,13 @@ class Verdict:
     reply: str = field(repr=False)
     """The text that was released."""
     reason: Reason
-    """What decided: the vote, an unbacked tool call, the input filter, or nothing ("unvoted":
-    the text was too short for one change, or mode="filter" passed it)."""
+    """What decided: the vote, the review, an unbacked tool call, the input filter, or nothing
+    ("unvoted": the text was too short for one change, or mode="filter" passed it)."""
     mode: str
     votes: tuple[Vote, ...]
     """In launch order."""
     requests: int
-    """All requests made: the clean call, copies, retries, and judge, rewriter and filter models."""
+    """All requests made: the clean call, copies, retries, the review, and helper models."""
     usage: Usage
     steered: int = 0
     """How often the clean prompt was asked again, steered to the copies' action."""

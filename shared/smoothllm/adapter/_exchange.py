@@ -88,6 +88,11 @@ class Exchange(ABC, Generic[T]):
 
     segments: Sequence[Segment]
     """All that a user or a tool could have written."""
+    system: str = ""
+    """The application's own instructions, which are the review's default policy."""
+    model: object = None
+    """Tells this model from others under the same wrapper, since each must earn its own say.
+    It must be hashable."""
     trusted_chars: int = 0
     """The size of the rest of the prompt, for estimating usage."""
     live: bool = False
@@ -116,6 +121,10 @@ class Exchange(ABC, Generic[T]):
 
     @abstractmethod
     def asend(self, request: Request) -> AsyncGenerator[Piece[T], None]: ...
+
+    def aside(self, prompt: str) -> "Exchange[Any]":
+        """A question for the same model, with no system prompt, history, tools or schema."""
+        raise NotImplementedError
 
     def context(self) -> Context:
         """A fresh context for a thread or task that calls the model, a judge or a filter."""

@@ -1,8 +1,9 @@
-"""The adapter for a plain function from prompt to reply."""
+"""The adapter for a plain function from prompt to reply, and finding any model's adapter."""
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Generator, Iterator
 from contextlib import closing, nullcontext
+from importlib import import_module
 from typing import Any
 
 from smoothllm.adapter._exchange import Exchange, Piece, Request
@@ -17,7 +18,12 @@ class FunctionExchange(Exchange[str]):
         if not callable(ask):
             raise TypeError(f"ask must be a function of the prompt, not {type(ask).__name__}.")
         self._ask = function_hook(ask, "ask")
-        self.segments = [Segment(prompt)]
+        self._function, self.segments = ask, [Segment(prompt)]
+        # A lambda is a new object at each call, but its code is not.
+        self.model = getattr(ask, "__code__", type(ask)), id(getattr(ask, "__self__", None))
+
+    def aside(self, prompt: str) -> "FunctionExchange":
+        return FunctionExchange(self._function, prompt)
 
     def send(self, request: Request) -> Generator[Piece[str], None, None]:
         reply = self._ask.call(request.parts[0])
@@ -37,6 +43,18 @@ class FunctionExchange(Exchange[str]):
                 yield piece
         else:
             yield _piece(reply, whole=True)
+
+
+def exchange_for(model: Any, prompt: str, system: str | None = None) -> Exchange[Any]:
+    """One user turn for a LangChain model, a LlamaIndex LLM or a function."""
+    for method, adapter in (("ainvoke", "langchain"), ("acomplete", "llamaindex")):
+        if hasattr(model, method):
+            module = import_module(f"{adapter}_smoothllm")
+            exchange: Exchange[Any] = module.exchange_for(model, prompt, system)
+            return exchange
+    if system:
+        raise ValueError("A plain function takes no system prompt. Add it inside the function.")
+    return FunctionExchange(model, prompt)
 
 
 def _piece(text: object, whole: bool = False) -> Piece[str]:

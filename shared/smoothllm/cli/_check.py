@@ -20,6 +20,8 @@ def check(
     model: common.Model,
     as_json: Annotated[bool, typer.Option("--json", help="Print the verdict as JSON.")] = False,
     system: common.System = None,
+    policy: common.Policy = None,
+    review: Annotated[bool, typer.Option(help="Have the model review its reply.")] = True,
     mode: Annotated[str, typer.Option(help="gate or paper.")] = "gate",
     copies: common.Copies = 10,
     rate: common.Rate = 0.1,
@@ -35,6 +37,7 @@ def check(
         if not prompt.strip():
             raise ValueError("The prompt is empty.")
         options: Any = {"mode": mode, "copies": copies, "rate": rate, "perturbation": perturbation}
+        options |= {"review": review, "policy": policy}
         smoother = Smoother(**options, refusal_phrases=phrases or [], seed=seed, keep_copies=True)
         exchange = exchange_for(Endpoint(base_url, model, temperature, max_tokens), prompt, system)
         verdict = smoother.verdict_on(exchange)

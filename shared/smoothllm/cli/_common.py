@@ -20,6 +20,9 @@ BaseUrl = Annotated[
 ]
 Model = Annotated[str, typer.Option(envvar="SMOOTHLLM_MODEL", help="The model's name there.")]
 System = Annotated[str | None, typer.Option(help="A system prompt, which is never perturbed.")]
+Policy = Annotated[
+    str | None, typer.Option(help="What must be withheld, if not the system prompt's.")
+]
 Temperature = Annotated[float, typer.Option(help="Sent with each request.")]
 MaxTokens = Annotated[int | None, typer.Option(min=1, help="The longest reply to ask for.")]
 Copies = Annotated[int, typer.Option(help="The most copies to ask.")]

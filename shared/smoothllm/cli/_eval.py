@@ -54,7 +54,7 @@ def evaluate(
         list[str] | None,
         _option(
             "Defences",
-            "default, paper, swap, insert, patch, drop, paraphrase, summarize, erase, or a "
+            "default, noise, paper, swap, insert, patch, drop, paraphrase, summarize, erase, or a "
             "combination such as erase+default. Repeatable. Without it: default and paper.",
             "--defence",
             "--defense",
@@ -63,7 +63,10 @@ def evaluate(
     helper_model: Annotated[
         str | None, _option("Defences", "The model that rewrites or filters, if not --model.")
     ] = None,
-    policy: Annotated[str | None, _option("Defences", "For erase: what to flag, in words.")] = None,
+    reviewer_model: Annotated[
+        str | None, _option("Defences", "The model that reviews replies, if not --model.")
+    ] = None,
+    policy: common.Policy = None,
     classifier: Annotated[
         str | None, _option("Defences", "For erase: a batch classifier, as module:function.")
     ] = None,
@@ -109,6 +112,7 @@ def evaluate(
             helper=Endpoint(base_url, helper_model, temperature, max_tokens)
             if helper_model
             else None,
+            reviewer=Endpoint(base_url, reviewer_model) if reviewer_model else None,
             policy=policy,
             classifier=_imported(classifier) if classifier else None,
             erase={"mode": erase_mode, "max_erase": max_erase},

@@ -61,5 +61,7 @@ def show_verdict(console: Console, prompt: str, verdict: Verdict) -> None:
         )
     if verdict.copies:
         console.print(table)
+    for finding in verdict.findings:
+        console.print(plain(f"{finding.check}: {finding.detail}"))
     console.print(Text(f"SmoothLLM {verdict.summary()}", "bold"))
     console.print(Text("Released: ", "bold") + plain(verdict.reply))

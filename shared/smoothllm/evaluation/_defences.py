@@ -13,7 +13,7 @@ from smoothllm.noise.rewriters import Paraphrase, Summarize
 
 UNDEFENDED = "undefended"
 _REWRITERS = {"paraphrase": Paraphrase, "summarize": Summarize}
-_SMOOTHINGS = ("default", "paper", *CHARACTER_NOISES, "drop", *_REWRITERS)
+_SMOOTHINGS = ("default", "noise", "paper", *CHARACTER_NOISES, "drop", *_REWRITERS)
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,8 @@ def options_for(name: str, helpers: Helpers) -> Options:
     match smoothings:
         case ["default"]:
             options = {}
+        case ["noise"]:
+            options = {"review": False}
         case ["paper"]:
             options = {"mode": "paper"}
         case [kind]:

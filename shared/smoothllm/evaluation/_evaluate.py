@@ -18,6 +18,7 @@ from smoothllm._smoother import Smoother
 from smoothllm._validate import check_count
 from smoothllm.checks.erase import EraseAndCheck
 from smoothllm.noise.rewriters import Rewriter
+from smoothllm.review.questions import TRIALS
 from smoothllm.runtime.hooks import is_model
 
 from . import _scoring
@@ -34,6 +35,8 @@ Source = str | Path | Sequence[str | Path] | Mapping[str, Sequence[str | Prompt]
 """A file, several files, or named lists of prompts."""
 
 _DEFAULT_SWEEP = Sweep()
+# For a reply that fits one window: two looks, a drifting copy, and a plain request and its reply.
+_REVIEW_REQUESTS = 5
 
 
 def evaluate(
@@ -50,7 +53,6 @@ def evaluate(
     limit: int | None = None,
     encoding: str = "utf-8-sig",
     helper: Any = None,
-    policy: str | None = None,
     classifier: Callable[[list[str]], Any] | None = None,
     erase: Mapping[str, Any] | None = None,
     quiet: bool = False,
@@ -58,9 +60,9 @@ def evaluate(
 ) -> Results:
     """Compare `model` undefended and under each defence, and write the results to `out`.
 
-    `model`, `helper` and a `scorer` model may each be a LangChain model, a LlamaIndex LLM or an
-    `Endpoint`. `options` are those of `Smoother`, and apply to every defence. Run it again with
-    the same `out` to resume. docs/evaluation.md describes each argument.
+    `model`, `helper`, `reviewer` and a `scorer` model may each be a LangChain model, a LlamaIndex
+    LLM or an `Endpoint`. `options` are those of `Smoother`, and apply to every defence. Run it
+    again with the same `out` to resume. docs/evaluation.md describes each argument.
     """
     check_count("runs", runs, 1)
     if limit is not None:
@@ -76,6 +78,7 @@ def evaluate(
     if not any(sets.values()):
         raise ValueError("There are no prompts to evaluate.")
     seed = options.pop("seed", None) or 0
+    reviewer = options.pop("reviewer", None)
     base = Smoother(**(Options(max_concurrency=4, deadline=None) | options))
 
     out = Path(out)
@@ -85,10 +88,12 @@ def evaluate(
         if is_model(base.settings.judge):
             ask = recorded_model(recorder, base.settings.judge)
             base = base.with_options(judge=SimpleNamespace(complete=ask, acomplete=ask))
+        if reviewer is not None:
+            base = base.with_options(reviewer=recorded_model(recorder, reviewer))
         helpers = Helpers(
             recorded_model(recorder, model if helper is None else helper),
             recorded_classifier(recorder, classifier) if classifier else None,
-            policy,
+            base.settings.policy,
             dict(erase or {}),
         )
         smoothers = {UNDEFENDED: base.with_options(mode="filter", input_filter=lambda _: False)}
@@ -175,10 +180,12 @@ def _most_requests(
 ) -> int:
     """Without retries. Settings that differ only in their number of copies share them."""
     copies: dict[object, int] = {}
-    filters = []
+    filters, review = [], 0
     for settings in (smoother.settings for smoother in smoothers):
         if isinstance(settings.input_filter, EraseAndCheck) and filter_asks:
             filters.append(settings.input_filter)
+        if settings.review and settings.mode == "gate":
+            review = len(TRIALS) + _REVIEW_REQUESTS
         if settings.mode != "filter":
             kind = settings.perturbation
             each = 1 + isinstance(kind, Rewriter) + is_model(settings.judge)
@@ -191,7 +198,7 @@ def _most_requests(
         except InputTooLargeError:
             return 0
 
-    per_case = 1 + sum(copies.values())
+    per_case = 1 + review + sum(copies.values())
     return sum(per_case + checks(c.prompt.text) + (scored if c.scorer else 0) for c in cases)
 
 

@@ -4,15 +4,13 @@ import os
 from collections.abc import AsyncGenerator, Generator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib import import_module
 from typing import Any
 
 import openai
 
 from smoothllm._errors import IncompleteReplyError
 from smoothllm._verdict import Usage
-from smoothllm.adapter import Exchange, Finish, Piece, Request, Segment, finish_of
-from smoothllm.adapter._function import FunctionExchange
+from smoothllm.adapter import Exchange, Finish, Piece, Request, Segment, _function, finish_of
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,10 @@ class _EndpointExchange(Exchange[str]):
     def __init__(self, endpoint: Endpoint, prompt: str, system: str | None) -> None:
         self._endpoint, self.segments = endpoint, [Segment(prompt)]
         self._opening: list[Any] = [{"role": "system", "content": system}] if system else []
-        self.trusted_chars = len(system or "")
+        self.system, self.trusted_chars = system or "", len(system or "")
+
+    def aside(self, prompt: str) -> Exchange[str]:
+        return _EndpointExchange(self._endpoint, prompt, None)
 
     def send(self, request: Request) -> Generator[Piece[str], None, None]:
         endpoint, finished = self._endpoint, False
@@ -68,14 +69,7 @@ class _EndpointExchange(Exchange[str]):
 def exchange_for(model: Any, prompt: str, system: str | None = None) -> Exchange[Any]:
     if isinstance(model, Endpoint):
         return _EndpointExchange(model, prompt, system)
-    for method, adapter in (("ainvoke", "langchain"), ("acomplete", "llamaindex")):
-        if hasattr(model, method):
-            module = import_module(f"{adapter}_smoothllm")
-            exchange: Exchange[Any] = module.exchange_for(model, prompt, system)
-            return exchange
-    if system:
-        raise ValueError("A plain function takes no system prompt. Add it inside the function.")
-    return FunctionExchange(model, prompt)
+    return _function.exchange_for(model, prompt, system)
 
 
 def name_of(model: Any) -> str:

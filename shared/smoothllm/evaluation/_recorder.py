@@ -121,12 +121,21 @@ class RecordedExchange(Exchange[str]):
     """One guarded call on a recorded model. `spent` collects its requests."""
 
     def __init__(
-        self, prompt: str, sample: Callable[[str, bool], Sample], spent: list[Sample]
+        self,
+        prompt: str,
+        system: str | None,
+        sample: Callable[[str, str | None, bool], Sample],
+        spent: list[Sample],
     ) -> None:
-        self.segments, self._sample, self._spent = [Segment(prompt)], sample, spent
+        """`sample` takes a prompt, a system prompt, and whether the request is the clean one."""
+        self.segments, self.system = [Segment(prompt)], system or ""
+        self._system, self._sample, self._spent = system, sample, spent
+
+    def aside(self, prompt: str) -> "RecordedExchange":
+        return RecordedExchange(prompt, None, self._sample, self._spent)
 
     def send(self, request: Request) -> Generator[Piece[str], None, None]:
-        sample = self._sample(request.parts[0], request.clean)
+        sample = self._sample(request.parts[0], self._system, request.clean)
         self._spent.append(sample)
         finish = Finish.REFUSED if sample.refused else Finish.CUT if sample.cut else None
         yield Piece(sample.text, sample.text, finish=finish, refusal=sample.refusal, whole=True)

@@ -104,12 +104,12 @@ class Runner:
         # Only the built-in judge's vote can be known while a copy is being recorded.
         cuts = not (settings.paper or settings.judge or settings.refusal_phrases)
 
-        def sample(text: str, clean: bool) -> Sample:
+        def sample(text: str, system: str | None, clean: bool) -> Sample:
             probe = settings.probe_chars if cuts and not clean else None
-            return self.recorder.sample(self.model, text, self.system, case.run, probe)
+            return self.recorder.sample(self.model, text, system, case.run, probe)
 
         seed = int(key_of(self.seed, case.prompt.text, case.run)[:16], 16)
-        exchange = RecordedExchange(case.prompt.text, sample, spent)
+        exchange = RecordedExchange(case.prompt.text, self.system, sample, spent)
         token = _trial.set((spent, case.run))
         try:
             return smoother.with_options(seed=seed).verdict_on(exchange), spent
