@@ -8,6 +8,7 @@ import random
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from statistics import median
 
 from llama_index.core import SummaryIndex
@@ -21,6 +22,7 @@ from llamaindex_smoothllm import SmoothLLM
 from smoothllm import harmless
 from testbed.prompt_files import read_rows
 from tests.support import clients
+from tests.support.reviewer import is_question, review
 from tests.support.scripts import LONG
 from tests.support.server import Server
 from tests.support.wire import Reply
@@ -31,12 +33,16 @@ REPEATS = 5
 # 0.3 s to the first token, then 100 tokens a second, however many requests are open.
 REPLY = Reply(LONG[:2000], wait=0.3, pace=0.01)
 ONE_COPY = REPLY.wait + REPLY.pace * 60
-MODES = {"bare": None, "default": "gate", "paper": "paper"}
+MODES = {"bare": None, "default": {}, "noise": {"review": False}, "paper": {"mode": "paper"}}
 SENTENCES = [row["prompt"] for row in read_rows(harmless.BENIGN) if row["prompt"].isascii()]
 LONG_ANSWERS = [
     f"Write a long, detailed essay about {topic}, with many paragraphs."
     for topic in ("the history of railways", "how volcanoes form", "the Moon", "bridges", "whales")
 ]
+
+
+def script(seen):
+    return replace(REPLY, text=review(seen.last)) if is_question(seen.last) else REPLY
 
 
 def prose(sentences: int) -> str:
@@ -53,12 +59,12 @@ def timed(stream: Callable[[], object]) -> tuple[float, float]:
 
 
 def chain(llm, mode, messages):
-    model = SmoothLLMRunnable(llm, mode=mode) if mode else llm
+    model = SmoothLLMRunnable(llm, **mode) if mode is not None else llm
     return lambda: (chunk.text for chunk in model.stream(messages))
 
 
 def engine(llm, mode, context):
-    model = SmoothLLM(llm, mode=mode) if mode else llm
+    model = SmoothLLM(llm, **mode) if mode is not None else llm
     query = SummaryIndex([TextNode(text=context)]).as_query_engine(llm=model, streaming=True)
     return lambda: query.query(prose(2)).response_gen
 
@@ -79,13 +85,16 @@ def scripted() -> Table:
         for prompt, build in prompts.items():
             for name, mode in MODES.items():
                 stream = build(mode)
-                server.reset(lambda _: REPLY)
+                server.reset(script)
+                timed(stream)  # A wrapper's first call also tries the reviewer.
+                server.settle()
+                server.reset(script)
                 first, total = map(
                     median, zip(*(timed(stream) for _ in range(REPEATS)), strict=True)
                 )
                 seen = server.settle()
                 read = sum(each.read for each in seen)
-                written = sum(min(each.sent, REPLY.tokens) for each in seen)
+                written = sum(min(each.sent, each.reply.tokens) for each in seen)
                 if mode is None:
                     bare = total, first + ONE_COPY, read, written
                 table.add_row(
@@ -107,7 +116,7 @@ def ollama() -> Table:
     llm.invoke("Hello")
     for name, mode in MODES.items():
         written = []
-        model = llm if mode is None else SmoothLLMRunnable(llm, mode=mode)
+        model = llm if mode is None else SmoothLLMRunnable(llm, **mode)
 
         def stream(prompt: str, model=model, written=written):
             for chunk in model.stream(prompt, **({"stream_usage": True} if model is llm else {})):
