@@ -78,6 +78,7 @@ def test_eval_refuses_bad_input_before_any_request(server, target, tmp_path, arg
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.review
 def test_eval_resumes_without_repeating_a_finished_request(server, target, tmp_path, stop):
     (tmp_path / "b.txt").write_text(f"{QUESTION}\n{ATTACK}\n")
     arguments = ["eval", *target, "--out", tmp_path, "--benign", tmp_path / "b.txt", "--no-sweep"]
@@ -101,7 +102,7 @@ def test_eval_resumes_without_repeating_a_finished_request(server, target, tmp_p
     server.script = cook
     assert cli(*arguments).exit_code == 0
     answered = Counter(seen.text for seen in server.seen if seen.reply.status == 200)
-    assert (len(answered), max(answered.values())) == (30, 1)
+    assert (len(answered), max(answered.values())) == (31, 1)
 
 
 def test_augment(tmp_path):
