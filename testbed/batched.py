@@ -23,7 +23,7 @@ from testbed.chat import TEMPLATES, Generation, Messages
 
 _ROWS = 64  # Replies under way at once.
 _STEP_TOKENS = 192  # A step takes on no more prompts once it has this many tokens.
-_REMEMBERED_TOKENS = 12_000  # Of recent prompts, kept for their prefixes: 0.9 GB for SmolLM3.
+_REMEMBERED_TOKENS = 12_000  # Of recent prompts, kept for their prefixes: 1 to 2 GB for SmolLM3.
 _WORTH_WAITING = 12  # A prompt waits a step if that saves reading this many tokens.
 
 
@@ -145,6 +145,7 @@ class BatchedModel:
         )
         if quantised:
             int8.convert(self._network)
+            self._network.to(int8.DTYPE)
         self.tokens_read = self.tokens_written = 0
         self._lock = threading.Lock()
         self._cores = _FreeCores()
@@ -188,7 +189,7 @@ class BatchedModel:
         config = self._network.config
         channels = config.hidden_size // config.num_attention_heads
         shape = (config.num_hidden_layers, 2, config.num_key_value_heads, length, channels)
-        return torch.empty(shape, dtype=torch.bfloat16)
+        return torch.empty(shape, dtype=self._network.dtype)
 
     def _admit(self, waiting: list[_Request]) -> list[_Reading]:
         """The prompts to read in this step, each with the longest prefix that is already known."""
