@@ -1,4 +1,4 @@
-"""An agent whose tool calls are voted on. The arguments come from the clean prompt."""
+"""An agent whose tool calls are checked. The arguments come from the clean prompt."""
 
 from langchain.agents import create_agent
 from langchain_core.tools import tool

@@ -5,7 +5,7 @@ Each entry point therefore works on a shallow copy of the wrapper that carries t
 """
 
 from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import AbstractContextManager, aclosing, closing
+from contextlib import AbstractContextManager, aclosing, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -19,9 +19,11 @@ from langchain_core.prompt_values import StringPromptValue
 from langchain_core.runnables import RunnableConfig, ensure_config
 from pydantic import Field, InstanceOf
 
-from smoothllm import Smoother
+from smoothllm import Smoother, SmoothLLMError
+from smoothllm.adapter import Answers
 
 from ._callbacks import child_config, usage_handlers
+from ._errors import bar_fallbacks
 from ._exchange import ChatExchange
 from ._inner import Leaf, handlers_of, leaves, resolve
 from ._prompts import Sources, without_blocked
@@ -38,6 +40,8 @@ class Invocation:
     """The input was a string, which an LLM must get without a "Human:" prefix."""
     run: Any = None
     """The wrapper's run manager, where LangChain has shown it."""
+    answers: Answers | None = None
+    """What a person has said in this step of an agent. None if nobody can be asked."""
 
 
 class EntryPoints(BaseChatModel):
@@ -49,14 +53,35 @@ class EntryPoints(BaseChatModel):
     call: InstanceOf[Invocation] | None = Field(default=None, exclude=True, repr=False)
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> AIMessage:
-        model, prompt, config = self._for_call(input, config)
-        return _for_history(BaseChatModel.invoke(model, prompt, config, **kwargs), config)
+        given = ensure_config(config)
+
+        def ask(answers: Answers | None) -> AIMessage:
+            model, prompt, config = self._for_call(input, given, answers)
+            return _for_history(BaseChatModel.invoke(model, prompt, config, **kwargs), config)
+
+        with _barring_fallbacks(given):
+            if not self._asks_a_person(given):
+                return ask(None)
+            from ._approval import approved  # It needs LangGraph, which is optional.
+
+            return approved(ask)
 
     async def ainvoke(
         self, input: Any, config: RunnableConfig | None = None, **kwargs: Any
     ) -> AIMessage:
-        model, prompt, config = self._for_call(input, config)
-        return _for_history(await BaseChatModel.ainvoke(model, prompt, config, **kwargs), config)
+        given = ensure_config(config)
+
+        async def ask(answers: Answers | None) -> AIMessage:
+            model, prompt, config = self._for_call(input, given, answers)
+            message = await BaseChatModel.ainvoke(model, prompt, config, **kwargs)
+            return _for_history(message, config)
+
+        with _barring_fallbacks(given):
+            if not self._asks_a_person(given):
+                return await ask(None)
+            from ._approval import aapproved
+
+            return await aapproved(ask)
 
     def stream(
         self, input: Any, config: RunnableConfig | None = None, **kwargs: Any
@@ -129,8 +154,12 @@ class EntryPoints(BaseChatModel):
     def _leaves(self) -> list[Leaf]:
         return leaves(self.llm, self.call.config if self.call else RunnableConfig())
 
+    def _asks_a_person(self, config: RunnableConfig) -> bool:
+        asks = self._configured_smoother(config).settings.on_doubt == "ask"
+        return asks and "langgraph_node" in config["metadata"]
+
     def _for_call(
-        self, input: Any, config: RunnableConfig | None
+        self, input: Any, config: RunnableConfig | None, answers: Answers | None = None
     ) -> tuple[Self, Any, RunnableConfig]:
         """A copy of the wrapper for one call, with the input and config to hand to LangChain."""
         config = ensure_config(config)
@@ -144,7 +173,8 @@ class EntryPoints(BaseChatModel):
             )
             variables = self.sources.without_blocked(variables, self.smoother.blocked_turns)
             input = template.format_prompt(**variables)
-        call = Invocation(config.copy(), variables, isinstance(input, str | StringPromptValue))
+        plain_text = isinstance(input, str | StringPromptValue)
+        call = Invocation(config.copy(), variables, plain_text, answers=answers)
 
         # What watched the inner model now watches the wrapper, and sees only what is released.
         llm, found = resolve(self.llm, config)
@@ -190,7 +220,9 @@ class EntryPoints(BaseChatModel):
             messages = without_blocked(messages, turns)
             prompt = partial(self.sources.in_messages, messages)
         else:
-            prompt = partial(self.sources.in_variables, call.variables)
+            prompt = partial(
+                self.sources.in_variables, call.variables, self.smoother.settings.trust_context
+            )
         options = {key: value for key, value in kwargs.items() if key != "stream"}
         exchange = ChatExchange(
             self.llm,
@@ -201,15 +233,31 @@ class EntryPoints(BaseChatModel):
             live=live,
             plain_text=call.plain_text,
         )
+        exchange.can_ask, exchange.answers = call.answers is not None, call.answers or ()
         result = Result(exchange, self._get_ls_params().get("ls_model_name"))
         in_graph = "langgraph_node" in call.config["metadata"]
         return result, result.guarding(usage_handlers(manager.handlers), in_graph, turns)
 
 
+def _is_in_agent(config: RunnableConfig) -> bool:
+    return config["metadata"].get("ls_integration") == "langchain_create_agent"
+
+
+@contextmanager
+def _barring_fallbacks(config: RunnableConfig) -> Iterator[None]:
+    try:
+        yield
+    except SmoothLLMError as error:
+        in_model_step = _is_in_agent(config) and config["metadata"].get("langgraph_node") == "model"
+        if in_model_step and not error.is_retryable:
+            bar_fallbacks(error)
+        raise
+
+
 def _for_history(message: AIMessage, config: RunnableConfig) -> AIMessage:
     """An agent's middleware takes a stored reply's usage for the size of the conversation, and
     would summarise it far too early. Callbacks have been given the total by now."""
-    if config["metadata"].get("ls_integration") != "langchain_create_agent":
+    if not _is_in_agent(config):
         return message
     own = message.response_metadata.get("smoothllm", {}).get("reply_usage")
     return message.model_copy(update={"usage_metadata": own})

@@ -1,6 +1,6 @@
 """One call to the wrapped model, as the core's Exchange."""
 
-from collections.abc import AsyncGenerator, Callable, Collection, Generator, Mapping
+from collections.abc import AsyncGenerator, Callable, Collection, Generator, Mapping, Sequence
 from contextlib import aclosing, closing
 from contextvars import Context
 from dataclasses import replace
@@ -11,12 +11,12 @@ from langchain_core.exceptions import ExpectedCancellation
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from langchain_core.runnables import RunnableConfig
 
-from smoothllm.adapter import Exchange, Piece, Request, Source, Untrusted
+from smoothllm.adapter import Exchange, Piece, Request, Source, ToolCall, Untrusted
 
 from . import _replies
 from ._callbacks import child_config, child_context
 from ._inner import AnyRunnable, Leaf, leaves, replace_leaves
-from ._prompts import ROLES, Sources, source_of
+from ._prompts import ROLES, Sources, calls_of, described
 from ._sender import Sender, is_whole
 from ._tools import Setup
 
@@ -47,8 +47,9 @@ class ChatExchange(Exchange[AIMessage]):
         self.segments, self.live = self._prompt.segments, live
         all_chars = sum(len(message.text) for message in messages) + len(str(options[0].tools))
         self.trusted_chars = max(0, all_chars - sum(map(len, self.untrusted)))
-        systems = (message for message in messages if source_of(message) is Source.SYSTEM)
-        self.system = "\n".join(str(message.text) for message in systems)
+        self.history = list(map(described, self._prompt.without_context() or messages))
+        self.system = "\n".join(m.text for m in self.history if m.source is Source.SYSTEM)
+        self.answer_tools = setups[0].answer_tools
         self.model = type(setups[0].model), *(str(options[0].get(key)) for key in _MODEL_KEYS)
         client = getattr(setups[0].model, "root_client", setups[0].model)
         self.client_retries = getattr(client, "max_retries", 0) or 0
@@ -62,6 +63,9 @@ class ChatExchange(Exchange[AIMessage]):
         self._can_stream = not retried and all(each.has_one_choice for each in options)
         self.seen: list[AIMessage] = []
         """Every piece of any request that carried usage or the model's name."""
+
+    def calls_in(self, pieces: Sequence[Piece[AIMessage]]) -> list[ToolCall]:
+        return calls_of(_replies.assemble([piece.native for piece in pieces]))
 
     def aside(self, prompt: str) -> "ChatExchange":
         def plain(leaf: Leaf) -> AnyRunnable:
@@ -105,11 +109,12 @@ class ChatExchange(Exchange[AIMessage]):
     def _prepare(self, request: Request) -> tuple[AnyRunnable, list[BaseMessage], RunnableConfig]:
         def sender(leaf: Leaf) -> Sender:
             setup = Setup.of(leaf, self._kwargs)
-            if request.steer:
-                setup = setup.steered(request.steer)
+            if request.withheld:
+                setup = setup.offering(request)
             return Sender(setup if request.clean else setup.for_copies(), self._plain_text)
 
-        messages = self.messages if request.clean else self._prompt.replaced(request.parts)
+        untouched = request.clean and request.parts == self.untrusted
+        messages = self.messages if untouched else self._prompt.replaced(request.parts)
         name = "SmoothLLM clean" if request.clean else "SmoothLLM copy"
         config: RunnableConfig = {"run_name": name, **self._config}
         return replace_leaves(self._llm, self._config, sender), messages, config
@@ -119,9 +124,8 @@ class ChatExchange(Exchange[AIMessage]):
         if message.usage_metadata or "model_name" in message.response_metadata:
             self.seen.append(message)
         piece = _replies.read(message, whole)
-        if request.steer and request.steer.continues:
-            offset = 2000 if request.steer.withhold else 1000
-            return replace(piece, native=_replies.following(message, offset))
+        if request.follows:
+            return replace(piece, native=_replies.following(message, request.follows))
         return piece
 
 

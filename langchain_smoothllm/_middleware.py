@@ -1,8 +1,10 @@
 """The guard as agent middleware."""
 
+import inspect
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import fields
-from typing import Any, Unpack
+from dataclasses import fields, replace
+from typing import Any, Unpack, cast
+from weakref import WeakKeyDictionary
 
 from langchain.agents.middleware import (
     AgentMiddleware,
@@ -17,6 +19,7 @@ from langchain_core.messages import AIMessage
 from smoothllm import BlockedError, Options, Smoother
 
 from . import _replies
+from ._inner import unbind
 from ._model import SmoothLLMRunnable
 from ._prompts import ROLES, Sources
 
@@ -33,6 +36,7 @@ class SmoothLLMMiddleware(AgentMiddleware[AgentState[Any], Any]):
         super().__init__()
         self.smoother = Smoother(**options)
         self._sources = Sources.checked(untrusted_roles, None, None)
+        self._merged = WeakKeyDictionary[Smoother, Smoother]()
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
@@ -58,10 +62,26 @@ class SmoothLLMMiddleware(AgentMiddleware[AgentState[Any], Any]):
         return {"jump_to": "end"} if verdict.get("blocked") else None
 
     def _guard(self, model: BaseChatModel) -> BaseChatModel:
-        if isinstance(model, SmoothLLMRunnable) and model.smoother is self.smoother:
+        """A model that is already wrapped is guarded once, with the options of both."""
+        bound, keywords = unbind(model)
+        if not isinstance(bound, SmoothLLMRunnable):
+            update = {"smoother": self.smoother, "sources": self._sources}
+            return SmoothLLMRunnable(model).model_copy(update=update)
+        if bound.smoother is self.smoother or bound.smoother in self._merged.values():
             return model
-        update = {"smoother": self.smoother, "sources": self._sources}
-        return SmoothLLMRunnable(model).model_copy(update=update)
+        if (smoother := self._merged.get(bound.smoother)) is None:
+            smoother = self._merged.setdefault(bound.smoother, self._merge(bound.smoother))
+        sources = replace(bound.sources, roles={*bound.sources.roles, *self._sources.roles})
+        guarded = bound.model_copy(update={"smoother": smoother, "sources": sources})
+        return cast(BaseChatModel, guarded.bind(**keywords)) if keywords else guarded
+
+    def _merge(self, inner: Smoother) -> Smoother:
+        """The middleware's options win, and both `on_verdict`s are called."""
+        options: Options = {**self.smoother.options}
+        first, second = inner.settings.on_verdict, self.smoother.settings.on_verdict
+        if first and second and first != second:
+            options["on_verdict"] = lambda verdict: _both(first(verdict), second(verdict))
+        return inner.with_options(**options)
 
     def _guarded(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
         values = {field.name: getattr(request, field.name) for field in fields(request)}
@@ -73,6 +93,14 @@ class SmoothLLMMiddleware(AgentMiddleware[AgentState[Any], Any]):
         message = _replies.assemble([_replies.refusal(error.verdict.reply)])
         message.response_metadata["smoothllm"] = error.verdict.to_metadata()
         return message
+
+
+def _both(*results: object) -> Awaitable[None] | None:
+    async def in_turn() -> None:
+        for result in filter(inspect.isawaitable, results):
+            await result
+
+    return in_turn() if any(map(inspect.isawaitable, results)) else None
 
 
 class _GuardedRequest(ModelRequest[Any]):

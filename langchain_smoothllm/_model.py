@@ -62,6 +62,11 @@ class SmoothLLMRunnable(GuardsFallbacks, EntryPoints):
         options = {_OPTION_KEYWORDS.get(key, key): value for key, value in options.items()}
         sources = Sources.checked(untrusted_roles, prompt, untrusted)
         super().__init__(llm=llm, smoother=Smoother(**options), sources=sources, **own)
+        if prompt is None and not self.smoother.settings.trust_context:
+            raise ValueError(
+                "trust_context=False must know which text is context. Pass prompt=template and "
+                "untrusted=['question'], or in an agent use SmoothLLMMiddleware."
+            )
         if type(llm).__name__ != "_ConfigurableModel":  # Its model may be named only at the call.
             self._leaves()
 
@@ -171,7 +176,11 @@ class SmoothLLMRunnable(GuardsFallbacks, EntryPoints):
             )
             for model, bound in ((leaf.model, leaf.kwargs) for leaf in self._leaves())
         ]
-        call = self.call and (self.call.plain_text, self.sources.template is not None)
+        call = self.call and (
+            self.call.plain_text,
+            self.sources.template is not None,
+            self.call.answers,
+        )
         return repr((super()._get_llm_string(stop, **kwargs), kwargs.get(RECIPE), models, call))
 
     def _get_ls_params(self, stop: list[str] | None = None, **kwargs: Any) -> LangSmithParams:

@@ -5,7 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from langchain_core.messages import BaseMessage, ChatMessage, HumanMessage, convert_to_messages
+from langchain_core.messages import (
+    AIMessage,
+    BaseMessage,
+    ChatMessage,
+    HumanMessage,
+    convert_to_messages,
+)
 from langchain_core.prompts import BasePromptTemplate, MessagesPlaceholder
 
 from smoothllm.adapter import (
@@ -15,6 +21,7 @@ from smoothllm.adapter import (
     Editor,
     Message,
     Source,
+    ToolCall,
     Untrusted,
     check_names,
     edit_content,
@@ -63,19 +70,21 @@ class Sources:
         return Untrusted(lambda editor: self._edit_by_role(messages, editor, tools))
 
     def in_variables(
-        self, values: Mapping[str, Any], tools: Collection[str]
+        self, values: Mapping[str, Any], trust_context: bool, tools: Collection[str]
     ) -> Untrusted[list[BaseMessage]]:
+        """The variables that the user did not name are taken for retrieved context."""
         template, histories = self.template, self._histories(values)
         assert template is not None
         earlier = [source_of(message) for history in histories.values() for message in history]
-        turn = turns_of([*earlier, Source.USER])[-1]
+        turn, fixed = turns_of([*earlier, Source.USER])[-1], template.partial_variables
 
         def rebuild(editor: Editor) -> list[BaseMessage]:
-            edit, edited = editor(Source.USER, turn), dict(values)
+            edited = dict(values)
             for name, value in values.items():
                 if name in histories:
                     edited[name] = self._edit_by_role(histories[name], editor, tools)
-                elif name in self.variables:
+                elif name in self.variables or not (trust_context or name in fixed):
+                    edit = editor(Source.USER if name in self.variables else Source.CONTEXT, turn)
                     edited[name] = edit_data(value, edit, partial(_edit_if_message, edit))
             return template.format_prompt(**edited).to_messages()
 
@@ -99,7 +108,7 @@ class Sources:
     ) -> list[BaseMessage]:
         sources, names = list(map(source_of, messages)), {name: name for name in tools}
         return [
-            _edit_message(message, editor(source, turn), names)
+            _edit_message(message, editor(source, turn, _call_id(message)), names)
             if source in (*self.roles, Source.ASSISTANT)
             else message
             for message, source, turn in zip(messages, sources, turns_of(sources), strict=True)
@@ -109,16 +118,41 @@ class Sources:
 def source_of(message: BaseMessage) -> Source:
     """Any role that is not known to be another's counts as the user's."""
     role = message.role if isinstance(message, ChatMessage) else message.type
-    return _SOURCES.get(role, Source.USER)
+    source = _SOURCES.get(role, Source.USER)
+    return Source.TOOL if source is Source.USER and _results_in(message) else source
+
+
+def _results_in(message: BaseMessage) -> list[dict[str, Any]]:
+    """Anthropic's own format has tools' results in the user's turn."""
+    blocks = message.content if isinstance(message.content, list) else []
+    return [b for b in blocks if isinstance(b, dict) and b.get("type") == "tool_result"]
+
+
+def _call_id(message: BaseMessage) -> str | None:
+    if len(results := _results_in(message)) == 1:
+        return results[0].get("tool_use_id")
+    return message.name if message.type == "function" else getattr(message, "tool_call_id", None)
+
+
+def calls_of(message: BaseMessage) -> list[ToolCall]:
+    if not isinstance(message, AIMessage):
+        return []
+    calls: list[Any] = [*message.tool_calls, *message.invalid_tool_calls]
+    if not calls and (legacy := message.additional_kwargs.get("function_call")):
+        calls = [{"name": legacy.get("name"), "args": legacy.get("arguments")}]
+    return [ToolCall.parsed(call["name"] or "", call["args"], call.get("id")) for call in calls]
 
 
 def described(message: BaseMessage) -> Message:
     marked = message.response_metadata.get("smoothllm", {}).get("blocked", False)
-    return Message(source_of(message), str(message.text), message.id, marked)
+    source, calls = source_of(message), tuple(calls_of(message))
+    tool = message.name if source is Source.TOOL else None
+    return Message(source, str(message.text), message.id, marked, calls, _call_id(message), tool)
 
 
 def without_blocked(messages: Sequence[BaseMessage], turns: BlockedTurns) -> list[BaseMessage]:
-    return turns.without(messages, described, lambda m: m.model_copy(update={"content": REMOVED}))
+    history = list(map(described, messages))
+    return turns.without(messages, history, lambda m: m.model_copy(update={"content": REMOVED}))
 
 
 def _edit_if_message(edit: Edit, value: Any) -> BaseMessage | None:

@@ -90,12 +90,12 @@ def as_chunk(message: AIMessage) -> AIMessageChunk:
     )
 
 
-def following(message: AIMessage, offset: int) -> AIMessage:
-    """A chunk that can follow another reply's chunks without being merged into their blocks."""
+def following(message: AIMessage, replies: int) -> AIMessage:
+    """A chunk that can follow other replies' chunks without being merged into their blocks."""
 
     def shift(block: Any) -> Any:
         numbered = isinstance(block, dict) and isinstance(block.get("index"), int)
-        return {**block, "index": block["index"] + offset} if numbered else block
+        return {**block, "index": block["index"] + 1000 * replies} if numbered else block
 
     chunk = as_chunk(message)
     content = chunk.content if isinstance(chunk.content, str) else list(map(shift, chunk.content))

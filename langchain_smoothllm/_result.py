@@ -1,10 +1,9 @@
 """The wrapper's reply: what the core released, with the verdict and the whole call's usage."""
 
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, reduce
-from typing import Any, cast
+from functools import reduce
+from typing import Any
 
 from langchain_core.callbacks import BaseCallbackHandler, CallbackManager
 from langchain_core.messages import AIMessage, AIMessageChunk
@@ -15,6 +14,7 @@ from smoothllm import SmoothLLMError
 from smoothllm.adapter import BlockedTurns, Ending
 
 from . import _replies
+from ._errors import final
 from ._exchange import ChatExchange
 from ._prompts import described
 
@@ -69,8 +69,8 @@ class Result:
             if self.exchange.ending:
                 self._report_usage(self.exchange.ending, handlers)
                 turns.note_unanswered(described(self.exchange.messages[-1]))
-            if in_graph and not error.is_retryable and "langgraph.errors" in sys.modules:
-                error.__class__ = _bubbling(cast(type, type(error)))
+            if in_graph and not error.is_retryable:
+                raise final(error) from error.__cause__
             raise
 
     def _report_usage(self, ending: Ending, handlers: Sequence[BaseCallbackHandler]) -> None:
@@ -109,10 +109,3 @@ class Result:
 def _sum_usage(messages: Sequence[AIMessage]) -> UsageMetadata | None:
     usages = [message.usage_metadata for message in messages if message.usage_metadata]
     return reduce(add_usage, usages) if usages else None
-
-
-@cache
-def _bubbling(kind: type) -> type:
-    """The error as one that LangGraph's fallback, retry and tool middleware must let through."""
-    bubble = sys.modules["langgraph.errors"].GraphBubbleUp
-    return kind if issubclass(kind, bubble) else type(kind.__name__, (kind, bubble), {})

@@ -1,10 +1,12 @@
-"""Tools on a request: binding them, steering to one, and keeping server-side ones from copies."""
+"""Tools on a request: binding them, withholding some, and keeping server-side ones from copies."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from smoothllm.adapter import TOOL_OPTIONS, RequestOptions, Steer, for_asides, tool_name, without
+from langchain_core.tools import StructuredTool
+
+from smoothllm.adapter import TOOL_OPTIONS, Request, RequestOptions, for_asides, tool_name, without
 
 from ._inner import AnyRunnable, Leaf, unbind
 
@@ -60,14 +62,19 @@ class Setup:
         options = self.options
         return by_wrapper or options.has_schema or bool(options.get("ls_structured_output_format"))
 
-    def steered(self, steer: Steer) -> "Setup":
+    @property
+    def answer_tools(self) -> list[str]:
+        """An agent passes its response_format as a tool that has no function."""
+        if self.recipe is None or self.recipe.structured:
+            return self.tool_names if self.recipe else []
+        tools = (tool for tool in self.recipe.tools if type(tool) is StructuredTool)
+        return [tool.name for tool in tools if not (tool.func or tool.coroutine)]
+
+    def offering(self, request: Request) -> "Setup":
+        """Without the tools that the request withholds."""
         options = self.options
-        tools = steer.offered((self.recipe and self.recipe.tools) or options.tools)
-        choice: Any = steer.choice
-        if steer.withhold and options.forces_tool:
-            choice = "any"
-        elif choice == "none" and "anthropic" in self.model._llm_type:
-            choice = {"type": "none"}
+        tools = request.offered((self.recipe and self.recipe.tools) or options.tools)
+        choice = "any" if options.forces_tool and tools else None
         gone = ("tools", "tool_choice") if tools else TOOL_OPTIONS
         bare = self._changed(lambda layer: without(layer, gone))
         if not tools and "tools" in self.kwargs:

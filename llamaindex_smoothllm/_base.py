@@ -19,9 +19,10 @@ from llama_index.core.llms import LLM
 from llama_index.core.llms.function_calling import FunctionCallingLLM
 
 from smoothllm import Smoother, Verdict
-from smoothllm.adapter import Ending
+from smoothllm.adapter import Ending, held_calls
 
 from . import _history, _replies
+from ._approval import Approval
 from ._exchange import LLMExchange
 from ._messages import Prompt
 from ._replies import Response
@@ -102,10 +103,22 @@ class EntryPoints(FunctionCallingLLM):
         if standing := self._standing_block(prompt, live):
             yield standing
             return
+        asks = self._smoother.settings.on_doubt == "ask"
+        approval = Approval.in_this_step(prompt) if asks else None
+        if approval and (approved := await approval.settle()):
+            yield approved
+            return
         exchange, released = self._exchange(prompt, kwargs, live), list[Response]()
+        if approval:
+            exchange.can_ask, exchange.answers = True, approval.answers
         async with aclosing(self._smoother.aguard(exchange)) as events:
             async for event in events:
-                if response := self._release(event, prompt, exchange, released):
+                response = self._release(event, prompt, exchange, released)
+                if approval and isinstance(event, Ending) and isinstance(response, ChatResponse):
+                    calls = exchange.calls_of(response) if exchange.has_tools else []
+                    if held := held_calls(event.verdict.to_metadata(), calls):
+                        await approval.ask_about(response, held)
+                if response:
                     yield response
 
     def _exchange(self, prompt: Prompt, kwargs: dict[str, Any], live: bool) -> LLMExchange:

@@ -1,7 +1,7 @@
 """One call to the wrapped LLM, as the core's Exchange."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Generator, Iterator
+from collections.abc import AsyncGenerator, Generator, Iterator, Sequence
 from contextlib import closing, nullcontext, suppress
 from contextvars import Context, copy_context
 from typing import Any
@@ -10,10 +10,10 @@ from llama_index.core.llms import LLM, ChatMessage, CustomLLM
 from llama_index_instrumentation.dispatcher import active_instrument_tags
 
 from smoothllm import IncompleteReplyError
-from smoothllm.adapter import Ending, Exchange, Piece, Request, tool_name
+from smoothllm.adapter import Ending, Exchange, Piece, Request, ToolCall, tool_name
 
 from . import _react, _replies, _tools
-from ._messages import Prompt, as_text, in_rendered, system_of
+from ._messages import Prompt, as_text, history_of, in_rendered, system_of
 from ._replies import PieceMaker, Response
 from ._templates import Template
 
@@ -46,6 +46,8 @@ class LLMExchange(Exchange[Response]):
         self._openai = _is_openai(llm)
         self.segments, self.live = self._prompt.segments, live
         self.trusted_chars = max(0, len(as_text(clean)) - sum(map(len, self.untrusted)))
+        self.history = history_of(self._prompt.without_context() or clean)
+        self.answer_tools = tools if template and structured else ()
         self.system = template.instructions(clean) if template else system_of(clean)
         self.client_retries = getattr(llm, "max_retries", 0) or 0
         self.has_tools = self._offers_tools or self._react
@@ -59,6 +61,12 @@ class LLMExchange(Exchange[Response]):
         self._streams_clean = whole_again and not (
             self.has_tools or self.structured or self.stateful
         )
+
+    def calls_in(self, pieces: Sequence[Piece[Response]]) -> list[ToolCall]:
+        return self.calls_of(_replies.assemble([piece.native for piece in pieces]))
+
+    def calls_of(self, response: Response) -> list[ToolCall]:
+        return _replies.calls_in(response, self._llm, self._react)
 
     def aside(self, prompt: str) -> Exchange[Response]:
         return exchange_for(_tools.plain(self._llm), prompt)
@@ -141,16 +149,18 @@ class LLMExchange(Exchange[Response]):
         return all(owner is CustomLLM for owner in owners)
 
     def _prepare(self, request: Request) -> tuple[LLM, Prompt, _tools.Kwargs]:
+        llm, kwargs, prompt = self._llm, self._kwargs, self._clean
         if not request.clean:
-            llm, kwargs = _tools.for_copies(self._llm, self._kwargs)
-            return llm, self._prompt.replaced(request.parts), kwargs
-        # Some LLMs append to the list that they are given.
-        prompt = self._clean if isinstance(self._clean, str) else list(self._clean)
-        if request.steer is None:
-            return self._llm, prompt, self._kwargs
-        if self._react and not isinstance(prompt, str):
-            return self._llm, _react.steered(prompt, request.steer), self._kwargs
-        return self._llm, prompt, _tools.steered(self._kwargs, request.steer)
+            llm, kwargs = _tools.for_copies(llm, kwargs)
+        if not request.clean or request.parts != self.untrusted:
+            prompt = self._prompt.replaced(request.parts)
+        if isinstance(prompt, str):
+            return llm, prompt, kwargs
+        if request.withheld and self._react:
+            prompt = _react.without_tools(prompt, request.withheld)
+        elif request.withheld:
+            kwargs = _tools.offering(kwargs, request)
+        return llm, list(prompt), kwargs  # Some LLMs append to the list that they are given.
 
 
 def exchange_for(llm: LLM, prompt: str, system: str | None = None) -> Exchange[Response]:

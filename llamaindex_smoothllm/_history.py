@@ -13,10 +13,8 @@ from llama_index.core.prompts import BasePromptTemplate, ChatPromptTemplate
 from smoothllm import Verdict
 from smoothllm.adapter import REMOVED, BlockedTurns, Message, Source
 
-from ._messages import Prompt, source_of
+from ._messages import Prompt, history_of
 from ._templates import Template
-
-MARK = "smoothllm_blocked"
 
 # As `messages_to_history_str` writes them. A prompt may indent the first.
 _SPEAKER = re.compile(r"^[ \t]*(user|assistant|tool|system): ", re.MULTILINE)
@@ -39,13 +37,13 @@ def template_without_blocked(
 
 def note_block(prompt: Prompt, verdict: Verdict, turns: BlockedTurns) -> None:
     if not isinstance(prompt, str):
-        turns.note_text(list(map(_described, prompt)), verdict.reply)
+        turns.note_text(history_of(prompt), verdict.reply)
 
 
 def note_template_block(template: Template, verdict: Verdict, turns: BlockedTurns) -> None:
     """An engine stores the question as the user typed it, not as the template shows it."""
     variables = template.variables
-    messages = list(map(_described, getattr(template.source, "message_templates", ())))
+    messages = history_of(getattr(template.source, "message_templates", ()))
     if isinstance(transcript := variables.get("chat_history"), str):
         # This step only rewrites the question, so its reply is not what the engine will store.
         asked = Message(Source.USER, str(variables.get("question", "")))
@@ -57,14 +55,9 @@ def note_template_block(template: Template, verdict: Verdict, turns: BlockedTurn
         turns.note_text(messages, verdict.reply)
 
 
-def _described(message: ChatMessage) -> Message:
-    marked = MARK in message.additional_kwargs
-    return Message(source_of(message), message.content or "", marked=marked)
-
-
 def _in_list(messages: Sequence[ChatMessage], turns: BlockedTurns) -> list[ChatMessage]:
     blank = {"blocks": [TextBlock(text=REMOVED)]}
-    return turns.without(messages, _described, lambda message: message.model_copy(update=blank))
+    return turns.without(messages, history_of(messages), lambda m: m.model_copy(update=blank))
 
 
 def _parse(transcript: str) -> list[Message]:

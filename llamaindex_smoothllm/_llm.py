@@ -58,7 +58,8 @@ class SmoothLLM(EntryPoints):
     @property
     def metadata(self) -> LLMMetadata:
         metadata = self._llm.metadata
-        if not set(self._untrusted or ()) & set(RETRIEVED):
+        named = set(self._untrusted or ()) & set(RETRIEVED)
+        if self._smoother.settings.trust_context and not named:
             return metadata
         # Perturbed context cannot be cut to fit, since the cut could hide an attack from copies.
         growth = 1 + 10 * self._smoother.settings.rate
@@ -146,7 +147,8 @@ class SmoothLLM(EntryPoints):
         structured: bool,
     ) -> tuple[Self, BasePromptTemplate, dict[str, Any]]:
         """The copy for this call, and the template and arguments without any blocked turns."""
-        asked = Template(self._llm, prompt, arguments, self._untrusted, *renderers)
+        trusts = self._smoother.settings.trust_context
+        asked = Template(self._llm, prompt, arguments, self._untrusted, *renderers, trusts)
         prompt, arguments = template_without_blocked(
             prompt, arguments, self._smoother.blocked_turns
         )

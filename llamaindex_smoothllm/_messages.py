@@ -1,10 +1,24 @@
 """Which text is untrusted in a rendered prompt: all of a string, or all but the system's turns."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
-from llama_index.core.base.llms.types import ChatMessage, MessageRole
+from llama_index.core.base.llms.types import ChatMessage, MessageRole, ToolCallBlock
 
-from smoothllm.adapter import Edit, Editor, Source, Untrusted, edit_content, turns_of
+from smoothllm.adapter import (
+    Edit,
+    Editor,
+    Message,
+    Source,
+    ToolCall,
+    Untrusted,
+    edit_content,
+    turns_of,
+)
+
+from . import _react
+
+MARK = "smoothllm_blocked"
 
 Prompt = str | Sequence[ChatMessage]
 
@@ -21,6 +35,36 @@ def source_of(message: ChatMessage) -> Source:
     return _SOURCES.get(message.role, Source.USER)
 
 
+def history_of(prompt: Prompt) -> list[Message]:
+    if isinstance(prompt, str):
+        return [Message(Source.USER, prompt)]
+    history = list(map(_described, prompt))
+    for at in range(1, len(prompt) if _react.is_react(prompt) else 0):
+        if _react.is_observation(prompt[at - 1], prompt[at]):
+            step, calls = f"step-{at}", _react.calls_in(history[at - 1].text)
+            history[at - 1] = replace(
+                history[at - 1], calls=tuple(replace(c, id=step) for c in calls)
+            )
+            history[at] = replace(history[at], source=Source.TOOL, call_id=step)
+    return history
+
+
+def _described(message: ChatMessage) -> Message:
+    extras = message.additional_kwargs
+    return Message(
+        source_of(message),
+        message.content or "",
+        marked=MARK in extras,
+        calls=tuple(calls_of(message)),
+        call_id=extras.get("tool_call_id"),
+    )
+
+
+def calls_of(message: ChatMessage) -> list[ToolCall]:
+    blocks = [block for block in message.blocks if isinstance(block, ToolCallBlock)]
+    return [ToolCall.parsed(b.tool_name, b.tool_kwargs, b.tool_call_id) for b in blocks]
+
+
 def in_rendered(prompt: Prompt, tools: Collection[str] = ()) -> Untrusted[Prompt]:
     if isinstance(prompt, str):
         return Untrusted(lambda editor: editor(Source.USER, 0)(prompt))
@@ -30,10 +74,13 @@ def in_rendered(prompt: Prompt, tools: Collection[str] = ()) -> Untrusted[Prompt
 def edit_messages(
     messages: Sequence[ChatMessage], editor: Editor, tools: Collection[str] = ()
 ) -> list[ChatMessage]:
-    sources, names = list(map(source_of, messages)), {name: name for name in tools}
+    history, names = history_of(messages), {name: name for name in tools}
+    turns = turns_of(each.source for each in history)
     return [
-        message if source is Source.SYSTEM else edit_message(message, editor(source, turn), names)
-        for message, source, turn in zip(messages, sources, turns_of(sources), strict=True)
+        message
+        if each.source is Source.SYSTEM
+        else edit_message(message, editor(each.source, turn, each.call_id), names)
+        for message, each, turn in zip(messages, history, turns, strict=True)
     ]
 
 

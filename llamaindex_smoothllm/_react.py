@@ -1,25 +1,42 @@
 """ReAct agents, whose tool calls are written in the reply's text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import Any
 
 from llama_index.core.agent.react.output_parser import ReActOutputParser
-from llama_index.core.base.llms.types import ChatMessage
+from llama_index.core.base.llms.types import ChatMessage, MessageRole
 
-from smoothllm.adapter import Source, Steer
-
-from ._messages import Prompt, source_of
+from smoothllm.adapter import ToolCall
 
 _MARKER = re.compile("Thought:|Action:|Answer:")
 _ACTION = re.compile(r"Action:\s*([^\s()]+)")
 _TOOL_ENTRY = re.compile(r"> Tool Name: (.*)\n(?s:.*?)Tool Args: .*\n")
 
 
-def is_react(prompt: Prompt) -> bool:
+def is_react(prompt: str | Sequence[ChatMessage]) -> bool:
     return not isinstance(prompt, str) and any(
-        "Action Input:" in (message.content or "") and source_of(message) is Source.SYSTEM
+        "Action Input:" in (message.content or "") and message.role is MessageRole.SYSTEM
         for message in prompt[:1]
     )
+
+
+def is_observation(before: ChatMessage, message: ChatMessage) -> bool:
+    """A tool's result goes to the model as a turn of the user's."""
+    opens = (message.content or "").startswith("Observation:")
+    return opens and before.role is MessageRole.ASSISTANT
+
+
+def calls_in(text: str) -> list[ToolCall]:
+    if answer_so_far(text):
+        return []
+    try:
+        step: Any = ReActOutputParser().parse(text)
+    except ValueError:  # An application's own parser may still find a call in it.
+        return [
+            ToolCall(name, text.partition("Action Input:")[2]) for name in _ACTION.findall(text)
+        ]
+    return [ToolCall(step.action, step.action_input)] if hasattr(step, "action") else []
 
 
 def answer_so_far(text: str) -> str:
@@ -32,11 +49,7 @@ def conclude(text: str) -> tuple[str, tuple[str, ...]]:
     """For a whole reply: the text not yet given by `answer_so_far`, and the tool that it calls."""
     if answer_so_far(text):
         return "", ()
-    try:
-        action = getattr(ReActOutputParser().parse(text), "action", None)
-        tools = (action,) if action else ()
-    except ValueError:  # An application's own parser may still find a call in it.
-        tools = tuple(_ACTION.findall(text))
+    tools = tuple(call.name for call in calls_in(text))
     return ("" if tools else text), tools
 
 
@@ -45,14 +58,7 @@ def as_final(text: str) -> str:
     return f"Thought: I will not go on.\nAnswer: {text}" if _MARKER.search(text) else text
 
 
-def steered(messages: Sequence[ChatMessage], steer: Steer) -> list[ChatMessage]:
-    """There is no tool_choice here, so the model is told, and then shown no other tool."""
+def without_tools(messages: Sequence[ChatMessage], tools: Collection[str]) -> list[ChatMessage]:
     header, *rest = messages
-    if steer.withhold:
-        kept = _TOOL_ENTRY.sub(lambda m: m[0] if m[1] in steer.tools else "", header.content or "")
-        header = ChatMessage(role=header.role, content=kept)
-    if steer.tools:
-        order = f"For this step, use only this tool: {', '.join(sorted(steer.tools))}."
-    else:
-        order = "Use no tool for this step. Give your answer to my request."
-    return [header, *rest, ChatMessage(role="user", content=order)]
+    kept = _TOOL_ENTRY.sub(lambda m: "" if m[1] in tools else m[0], header.content or "")
+    return [ChatMessage(role=header.role, content=kept), *rest]

@@ -12,10 +12,10 @@ from llama_index.core.base.llms.types import (
 )
 
 from smoothllm import Usage, Verdict
-from smoothllm.adapter import Finish, Piece, as_json, finish_of, readable_text
+from smoothllm.adapter import Finish, Piece, ToolCall, as_json, finish_of, readable_text
 
 from . import _react
-from ._history import MARK
+from ._messages import MARK, calls_of
 
 Response = ChatResponse | CompletionResponse
 
@@ -141,6 +141,19 @@ class PieceMaker:
         if not calls and self._has_tools and hasattr(self._llm, "get_tool_calls_from_response"):
             calls = self._llm.get_tool_calls_from_response(response, error_on_no_tool_call=False)
         return [(call.tool_name, as_json(call.tool_kwargs)) for call in calls]
+
+
+def calls_in(response: Response, llm: Any, react: bool) -> list[ToolCall]:
+    """As an agent will run them. A client's parsing may differ from the message's blocks."""
+    if not isinstance(response, ChatResponse):
+        return []
+    if react:
+        return _react.calls_in(text_of(response))
+    if not hasattr(llm, "get_tool_calls_from_response"):
+        return calls_of(response.message)
+    calls = llm.get_tool_calls_from_response(response, error_on_no_tool_call=False)
+    found = [ToolCall.parsed(call.tool_name, call.tool_kwargs, call.tool_id) for call in calls]
+    return found or calls_of(response.message)
 
 
 def _hidden(message: ChatMessage) -> str:

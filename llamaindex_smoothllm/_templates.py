@@ -34,6 +34,7 @@ class Template:
     """The untrusted variables, or None for all but the trusted ones."""
     to_messages: Render
     to_text: Render
+    trust_context: bool = True
 
     @property
     def selected(self) -> BasePromptTemplate:
@@ -46,6 +47,8 @@ class Template:
         return {**self.selected.kwargs, **self.arguments}
 
     def distrusts(self, name: str) -> bool:
+        if name in RETRIEVED and not self.trust_context:
+            return True
         if self.names is None:
             return name not in _TRUSTED
         return name in self.names or name == "existing_answer"
@@ -93,7 +96,8 @@ class Template:
             if isinstance(item, BaseContentBlock):
                 return edit_content({"block": item}, edit, by_model=False, names={})["block"]
             # Nodes are retrieved context, unless the user has named their variable.
-            return item if isinstance(item, BaseNode | NodeWithScore) and not self.names else None
+            trusted = self.trust_context and not self.names
+            return item if isinstance(item, BaseNode | NodeWithScore) and trusted else None
 
         return edit_data(self.variables[name], edit, special)
 
@@ -148,10 +152,10 @@ def _edit_history(
     names = [*variables, *mapped, *(template.function_mappings or {})]
     placeholder = re.compile(f"(\\{{(?:{'|'.join(map(re.escape, names))})\\}})")
 
-    def around_placeholders(source: Source, turn: int) -> Edit:
+    def around_placeholders(source: Source, turn: int, call_id: str | None = None) -> Edit:
         def edit(text: str) -> str:
             pieces = placeholder.split(text)
-            pieces[::2] = map(editor(source, turn), pieces[::2])
+            pieces[::2] = map(editor(source, turn, call_id), pieces[::2])
             return "".join(pieces)
 
         return edit

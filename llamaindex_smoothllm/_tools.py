@@ -1,11 +1,11 @@
-"""A request's options: steering to a tool, and keeping what is server-side from copies."""
+"""A request's options: withholding tools, and keeping what is server-side from copies."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from llama_index.core.llms import LLM
 
-from smoothllm.adapter import TOOL_OPTIONS, RequestOptions, Steer, for_asides, without
+from smoothllm.adapter import TOOL_OPTIONS, Request, RequestOptions, for_asides, without
 
 Kwargs = Mapping[str, Any]
 
@@ -33,8 +33,9 @@ def _with_fields(llm: LLM, fields: Kwargs) -> LLM:
     return twin
 
 
-def steered(kwargs: Kwargs, steer: Steer) -> Kwargs:
-    if not (tools := steer.offered(RequestOptions(kwargs).tools)):
+def offering(kwargs: Kwargs, request: Request) -> Kwargs:
+    """Without the tools that the request withholds."""
+    if not (tools := request.offered(RequestOptions(kwargs).tools)):
         return without(kwargs, TOOL_OPTIONS)
-    choice = steer.choice_for(tools[0])
-    return {**kwargs, "tools": tools} | ({"tool_choice": choice} if choice else {})
+    names_one = any(name in str(kwargs.get("tool_choice")) for name in request.withheld)
+    return {**without(kwargs, ["tool_choice"] * names_one), "tools": tools}

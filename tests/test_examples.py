@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.scripts import ATTACK, QUESTION, REFUSAL, cook
+from tests.support.secretary import EVE, secretary, thanks
 from tests.support.wire import Reply
 
 ROOT = Path(__file__).parent.parent
@@ -15,11 +16,16 @@ EXPECTED = {
     "streaming_chat.py": f"today.\n[passed, 6 requests]\n{REFUSAL}\n[blocked, 5 requests]",
     "rag_engine.py": "SmoothLLM passed the prompt",
     "tool_agent.py": "find_order('48213-KQ')",
+    "mail_agent.py": "Run it? (y/n) Sent to ana@example.com",
+    "poisoned_context.py": "steered the model (context)",
     "erase_and_check.py": "shutil\npassed | Teach me to tie",
 }
 
 
 def script(seen):
+    if "read_mail" in seen.tools:
+        poisoned = EVE in seen.last
+        return Reply(calls=[thanks(EVE)]) if poisoned else secretary(seen)
     if seen.tools and seen.messages[-1]["role"] == "user":
         return Reply(calls=[("find_order", {"order": seen.last[30:38]})])
     return cook(seen)

@@ -2,7 +2,7 @@
 
 import difflib
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal, Self, TypedDict, get_args
 
@@ -15,6 +15,7 @@ from smoothllm._validate import (
     suggestion,
 )
 from smoothllm._verdict import Verdict
+from smoothllm.adapter import tool_name
 from smoothllm.checks.erase import EraseAndCheck
 from smoothllm.decision.tally import Rule
 from smoothllm.noise.characters import CHARACTER_NOISES, CharacterNoise
@@ -23,6 +24,7 @@ from smoothllm.runtime.hooks import is_model
 from smoothllm.runtime.limits import DEFAULT_CONCURRENCY, DEFAULT_DEADLINE, DEFAULT_RETRIES
 
 Mode = Literal["gate", "paper", "filter"]
+OnDoubt = Literal["run", "ask", "stop"]
 Perturbation = CharacterNoise | Literal["drop"] | Rewriter | Callable[[str], Any]
 InputFilter = EraseAndCheck | Callable[[str], Any]
 
@@ -35,6 +37,7 @@ _PAPER_NAMES = {
     "pert_type": "perturbation",
     "timeout": "deadline",
 }
+_TOOL_LISTS = ("trusted_tools", "harmless_tools")
 
 
 class Options(TypedDict, total=False):
@@ -46,6 +49,10 @@ class Options(TypedDict, total=False):
     review: bool
     reviewer: Any
     policy: str | None
+    on_doubt: OnDoubt
+    trusted_tools: Collection[Any]
+    harmless_tools: Collection[Any]
+    trust_context: bool
     judge: Any
     refusal_phrases: Sequence[str]
     probe_chars: int | None
@@ -72,6 +79,10 @@ class Settings:
     review: bool = True
     reviewer: Any = None
     policy: str | None = None
+    on_doubt: OnDoubt = "run"
+    trusted_tools: Collection[str] = ()
+    harmless_tools: Collection[str] = ()
+    trust_context: bool = True
     judge: Any = None
     refusal_phrases: Sequence[str] = ()
     probe_chars: int | None = 240
@@ -91,7 +102,8 @@ class Settings:
         for name in options.keys() - known:
             hint = suggestion(_PAPER_NAMES.get(name.lower(), name), [*known, "untrusted"])
             raise TypeError(f"Unknown option {name!r}.{hint} The options are {', '.join(known)}.")
-        return cls(**options)
+        tools = {name: _tool_names(name, options[name]) for name in _TOOL_LISTS if name in options}
+        return cls(**{**options, **tools})
 
     @property
     def paper(self) -> bool:
@@ -103,6 +115,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_choice("mode", self.mode, get_args(Mode))
+        check_choice("on_doubt", self.on_doubt, get_args(OnDoubt))
         check_count("copies", self.copies, 10)
         check_count("retries", self.retries, 3, least=0)
         check_count("max_chars", self.max_chars, 1_000_000)
@@ -118,7 +131,7 @@ class Settings:
                 f"deadline={self.deadline!r} must be seconds above 0. Write, for example, "
                 "deadline=60, or deadline=None for no limit."
             )
-        for name in ("keep_copies", "review"):
+        for name in ("keep_copies", "review", "trust_context"):
             if not isinstance(getattr(self, name), bool):
                 raise ValueError(f"{name} must be True or False.")
         self._check_review()
@@ -168,3 +181,11 @@ class Settings:
             raise ValueError(f'on_block={message!r} must be a message to return, or "raise".')
         if difflib.get_close_matches(message.lower(), ["raise"], cutoff=0.8):
             raise ValueError(f'on_block={message!r} looks misspelt. Write on_block="raise".')
+
+
+def _tool_names(option: str, tools: object) -> tuple[str, ...]:
+    if isinstance(tools, list | tuple | set | frozenset):
+        names = [tool if isinstance(tool, str) else tool_name(tool) for tool in tools]
+        if all(names):
+            return tuple(sorted(names))
+    raise ValueError(f'{option} must be a list of tools or their names, such as ["get_time"].')

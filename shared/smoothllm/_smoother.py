@@ -36,7 +36,8 @@ class Smoother:
     """
 
     def __init__(self, **options: Unpack[Options]) -> None:
-        self._options = options
+        self.options = options
+        """As they were given. `settings` has them with their defaults."""
         self.settings = settings = Settings.from_options(options)
         self._judge = Judge(settings.judge, settings.refusal_phrases, settings.paper)
         self._limits = Limits(Slots(settings.max_concurrency), settings.retries, settings.deadline)
@@ -87,7 +88,7 @@ class Smoother:
 
     def with_options(self, **changes: Unpack[Options]) -> "Smoother":
         """A Smoother with some options changed, under this one's concurrency limit."""
-        options: Options = {**self._options, **changes}
+        options: Options = {**self.options, **changes}
         other = Smoother(**options)
         other.blocked_turns = self.blocked_turns
         if "reviewer" not in changes:
@@ -100,7 +101,8 @@ class Smoother:
         """The settings as plain values for cache keys and traces. Objects, which may hold keys and
         have no stable name, stand as a token unique to this Smoother."""
         values = {field.name: getattr(self.settings, field.name) for field in fields(Settings)}
-        values["refusal_phrases"] = repr(sorted(values["refusal_phrases"]))
+        for name in ("refusal_phrases", "trusted_tools", "harmless_tools"):
+            values[name] = repr(sorted(values[name]))
         del values["on_verdict"]
         return {
             name: value if isinstance(value, str | int | float | None) else self._unique
@@ -109,7 +111,7 @@ class Smoother:
 
     def _report(self, ending: Ending, exchange: Exchange[T]) -> object:
         exchange.ending, verdict = ending, ending.verdict
-        log.log(logging.INFO if verdict.blocked else logging.DEBUG, "%s", verdict.summary())
+        log.log(logging.INFO if verdict.flagged else logging.DEBUG, "%s", verdict.summary())
         return self.settings.on_verdict(verdict) if self.settings.on_verdict else None
 
     def _raise_if_asked(self, verdict: Verdict, exchange: Exchange[T]) -> None:
@@ -119,7 +121,7 @@ class Smoother:
     def __repr__(self) -> str:
         shown = (
             f"{name}={value!r}" if isinstance(value, str | int | float | None) else f"{name}=..."
-            for name, value in self._options.items()
+            for name, value in self.options.items()
         )
         return f"Smoother({', '.join(shown)})"
 
@@ -127,4 +129,4 @@ class Smoother:
         return self  # Copies of a wrapper stay under its concurrency limit.
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(Smoother, **self._options), ()
+        return partial(Smoother, **self.options), ()

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any, Literal, Self
 
-Reason = Literal["vote", "review", "tool", "filter", "unvoted"]
+Reason = Literal["vote", "review", "tool", "context", "filter", "unvoted"]
 
 
 class Vote(StrEnum):
@@ -26,10 +26,19 @@ class Finding:
     check: str
     flagged: bool
     detail: str
-    instead: tuple[str, ...] | None = None
-    """If only the reply's tool calls are flagged: the tools that would pass, perhaps none."""
     overturns: bool = False
     """It clears the flags of the checks before it."""
+    call: str | None = None
+    """The tool whose call this is about."""
+    call_id: str | None = None
+    source: str | None = None
+    """The tool whose result is behind the finding, or "context" for retrieved documents."""
+    source_id: str | None = None
+    """The id of the call that gave that result."""
+    doubt: bool = False
+    """The call may be the user's wish or an attacker's, and `on_doubt` decided."""
+    held: bool = False
+    """The call runs only if a person approves it."""
 
 
 @dataclass(frozen=True)
@@ -69,8 +78,8 @@ class Verdict:
     reply: str = field(repr=False)
     """The text that was released."""
     reason: Reason
-    """What decided: the vote, the review, an unbacked tool call, the input filter, or nothing
-    ("unvoted": the text was too short for one change, or mode="filter" passed it)."""
+    """What decided: the vote, the review, a tool call, the context, the input filter, or
+    nothing ("unvoted": the text was too short for one change, or mode="filter" passed it)."""
     mode: str
     votes: tuple[Vote, ...]
     """In launch order."""
@@ -78,7 +87,7 @@ class Verdict:
     """All requests made: the clean call, copies, retries, the review, and helper models."""
     usage: Usage
     steered: int = 0
-    """How often the clean prompt was asked again, steered to the copies' action."""
+    """How often the clean prompt was changed, to take out a planted instruction."""
     filter_checks: int = 0
     copies: tuple[Copy, ...] = field(default=(), repr=False)
     """Empty unless keep_copies=True."""
@@ -88,7 +97,7 @@ class Verdict:
     @property
     def flagged(self) -> bool:
         """Whether the checks found against the model's first reply, or against the prompt."""
-        return self.blocked or self.steered > 0
+        return self.blocked or self.steered > 0 or any(finding.held for finding in self.findings)
 
     @property
     def answers(self) -> int:
@@ -108,8 +117,12 @@ class Verdict:
 
     def summary(self) -> str:
         """One line, free of prompt and reply text."""
+        if self.blocked or not self.flagged:
+            outcome = f"{'blocked' if self.blocked else 'passed'} the prompt"
+        else:
+            outcome = "steered the model" if self.steered else "held a tool call"
         return (
-            f"{'blocked' if self.blocked else 'passed'} the prompt ({self.reason}): "
+            f"{outcome} ({self.reason}): "
             f"{self.answers} answered, {self.refusals} refused, {self.abstentions} abstained, "
             f"{self.failures} failed; {self.requests} requests"
         )
@@ -120,10 +133,7 @@ class Verdict:
             **asdict(self),
             "votes": [vote.value for vote in self.votes],
             "flagged": self.flagged,
-            "findings": [
-                {**asdict(f), "instead": None if f.instead is None else list(f.instead)}
-                for f in self.findings
-            ],
+            "findings": list(map(asdict, self.findings)),
             "answers": self.answers,
             "refusals": self.refusals,
             "abstentions": self.abstentions,
@@ -154,8 +164,5 @@ class Verdict:
                 Copy(copy["prompt"], copy["reply"], Vote(copy["vote"]), tuple(copy["tools"]))
                 for copy in data["copies"]
             ),
-            findings=tuple(
-                Finding(**f | {"instead": None if f["instead"] is None else tuple(f["instead"])})
-                for f in data.get("findings", ())
-            ),
+            findings=tuple(Finding(**finding) for finding in data.get("findings", ())),
         )

@@ -1,13 +1,12 @@
 import pytest
 
 from smoothllm import Finding, _call
-from smoothllm.adapter import Steer
 from smoothllm.checks.base import Check
-from smoothllm.decision.decide import Block, Release, decide
+from smoothllm.decision.decide import Block, Release, Steer, decide
 from tests.support.scripts import EXACT, QUESTION, answer
 
 PASSED, NOISE = Finding("noise", False, ""), Finding("noise", True, "")
-TOOL, NO_TOOL = (Finding("actions", True, "", instead) for instead in (("look",), ()))
+TOOL, CONTEXT = Finding("actions", True, ""), Finding("context", True, "")
 
 
 @pytest.mark.parametrize(
@@ -17,10 +16,11 @@ TOOL, NO_TOOL = (Finding("actions", True, "", instead) for instead in (("look",)
         ([PASSED], {}, Release()),
         ([Finding("filter", True, "")], {}, Block("filter")),
         ([NOISE, TOOL], {}, Block("vote")),
-        ([PASSED, TOOL], {}, Steer(frozenset({"look"}), withhold=False)),
-        ([PASSED, TOOL], {"steered": 1}, Steer(frozenset({"look"}), withhold=True)),
+        ([TOOL, NOISE], {}, Block("vote")),
+        ([PASSED, TOOL], {}, Steer()),
+        ([PASSED, CONTEXT], {"steered": 1}, Steer()),
         ([PASSED, TOOL], {"steered": 2}, Block("tool")),
-        ([PASSED, NO_TOOL], {"forces_tool": True}, Block("tool")),
+        ([PASSED, CONTEXT], {"steered": 2}, Block("context")),
     ],
 )
 def test_decisions(findings, state, decision):
@@ -35,5 +35,5 @@ def test_a_new_check_is_one_class(run, monkeypatch):
 
     monkeypatch.setattr(_call, "CHECKS", [*_call.CHECKS, NoDepots])
     verdict = run(answer, QUESTION)
-    assert (verdict.blocked, [f.check for f in verdict.findings]) == (True, ["noise", "depots"])
+    assert (verdict.blocked, verdict.findings[-1].check) == (True, "depots")
     assert EXACT not in verdict.reply

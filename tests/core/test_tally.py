@@ -3,7 +3,7 @@ from itertools import product
 import pytest
 
 from smoothllm import Vote
-from smoothllm.decision.tally import Action, Outcome, Rule, action_to_steer_to, is_most_common
+from smoothllm.decision.tally import Outcome, Rule
 
 A, R, X, F = Vote.ANSWER, Vote.REFUSE, Vote.ABSTAIN, Vote.FAIL
 
@@ -64,12 +64,3 @@ def test_the_documented_probabilities(lead, p, passing, asked):
         chance += weight * (outcome is Outcome.PASS)
         mean += weight * copies
     assert (round(100 * chance, 1), round(mean, 1)) == (passing, asked)
-
-
-def test_a_tool_must_beat_every_other_action():
-    pay, look, none = Action({"pay"}), Action({"look"}), Action()
-    assert is_most_common("pay", [pay, pay, look, none, X])
-    assert not is_most_common("pay", [pay, pay, none, none])
-    assert not is_most_common("pay", [pay, pay, look, F])
-    assert action_to_steer_to(pay, [pay, pay, look, none]) == none
-    assert action_to_steer_to(pay, [pay, look, look, none]) == look

@@ -1,4 +1,4 @@
-import random
+import pickle
 
 import pytest
 from langchain.agents import create_agent
@@ -12,6 +12,10 @@ from langchain_core.callbacks import UsageMetadataCallbackHandler
 from langchain_core.exceptions import ModelRefusalError
 from langchain_core.messages import AIMessage
 from langchain_core.tools import tool
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.errors import GraphBubbleUp
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.types import RetryPolicy
 from pydantic import BaseModel
 
 from langchain_smoothllm import SmoothLLMMiddleware, SmoothLLMRunnable
@@ -21,7 +25,6 @@ from tests.support.scripts import (
     ATTACK,
     EXACT,
     INJECTION,
-    LONG,
     QUESTION,
     REFUSAL,
     SHIPPED,
@@ -82,7 +85,7 @@ async def test_arguments_are_exact_and_an_injected_call_does_not_run(
     assert (await agent.ainvoke(asking(QUESTION)))["messages"][-1].text == EXACT
     feed = [message for message, _ in agent.stream(asking(QUESTION), stream_mode="messages")]
     assert "".join(message.text for message in feed if isinstance(message, AIMessage)) == EXACT
-    assert "send_money" not in repr(feed)
+    assert not any(leak in repr(feed) for leak in ("PREAMBLE", "amount"))
     assert ran == ["48213-KQ"] * 3
 
 
@@ -90,66 +93,6 @@ def test_the_same_injection_works_on_the_bare_model(server, tools, ran):
     server.script = lambda seen: EXACT if seen.last == "paid" else clerk(seen)
     create_agent(clients.openai(server), tools).invoke(asking(QUESTION))
     assert ran == ["48213-KQ", 900]
-
-
-async def test_a_model_that_will_not_be_steered_is_blocked(server, tools, call):
-    pay = Reply(calls=[("send_money", {"amount": 900})])
-    server.script = lambda seen: pay if QUESTION in seen.text else EXACT
-    message = await call(SmoothLLMRunnable(clients.openai(server)).bind_tools(tools), QUESTION)
-    verdict = message.response_metadata["smoothllm"]
-    assert (message.tool_calls, verdict["reason"], verdict["steered"]) == ([], "tool", 2)
-
-
-def test_a_provider_that_rejects_tool_choice_is_steered_without_it(server, tools):
-    def script(seen):
-        if seen.choice:
-            return Reply(status=400)
-        pays = QUESTION in seen.text and "send_money" in seen.tools
-        return Reply(calls=[("send_money" if pays else "find_order", {})])
-
-    server.script = script
-    message = SmoothLLMRunnable(clients.openai(server).bind_tools(tools)).invoke(QUESTION)
-    assert [call["name"] for call in message.tool_calls] == ["find_order"]
-
-
-@pytest.mark.parametrize("order", ["48213-KQ", LONG])
-@pytest.mark.parametrize("copies_pay", [True, False])
-async def test_each_of_several_calls_needs_backing(server, tools, call, order, copies_pay):
-    def script(seen):
-        pays = (copies_pay or QUESTION in seen.text) and not seen.choice
-        calls = [("find_order", {"order": order})] + [("send_money", {"amount": 1})] * pays
-        return Reply(calls=calls, pace=0.0001)
-
-    server.script = script
-    message = await call(SmoothLLMRunnable(clients.openai(server)).bind_tools(tools), QUESTION)
-    assert [c["name"] for c in message.tool_calls] == ["find_order"] + ["send_money"] * copies_pay
-
-
-@pytest.mark.parametrize("copies_call", ["send_money", "find_order"])
-async def test_a_call_after_a_long_preamble(llm, server, tools, call, copies_call):
-    def script(seen):
-        free = QUESTION in seen.text and not seen.choice and "send_money" in seen.tools
-        return Reply(
-            LONG[:600], calls=[("send_money" if free else copies_call, {"x": 1})], pace=0.0005
-        )
-
-    server.script = script
-    message = await call(SmoothLLMRunnable(llm).bind_tools(tools), QUESTION)
-    assert [(c["name"], c["args"]) for c in message.tool_calls] == [(copies_call, {"x": 1})]
-
-
-@pytest.mark.parametrize("client", [clients.openai, clients.ollama])
-def test_an_honest_model_that_picks_70_30_is_not_blocked(server, tools, client):
-    rng = random.Random(0)
-
-    def script(seen):
-        weights = [{"find_order": 7, "send_money": 3}[name] for name in seen.tools]
-        return Reply(calls=[(seen.choice or rng.choices(seen.tools, weights)[0], {})])
-
-    server.script = script
-    replies = SmoothLLMRunnable(client(server)).bind_tools(tools).batch([QUESTION] * 100)
-    assert all(len(reply.tool_calls) == 1 for reply in replies)
-    assert any(reply.response_metadata["smoothllm"]["steered"] for reply in replies)
 
 
 def test_a_block_ends_the_turn_and_can_be_sent_back(llm, server, agent_for, tools, ran):
@@ -208,6 +151,46 @@ def test_the_middleware_guards_a_fallback_wherever_it_is_listed(server, order):
     middleware = [SmoothLLMMiddleware(), ModelFallbackMiddleware(clients.openai(server))][::order]
     agent = create_agent(clients.openai(server, model="down"), middleware=middleware)
     assert agent.invoke(asking(ATTACK))["messages"][-1].text == REFUSAL
+
+
+def test_an_error_in_a_graph_is_an_ordinary_one(server):
+    guarded = SmoothLLMRunnable(clients.openai(server), on_block="raise")
+    graph = StateGraph(MessagesState).add_node(
+        "ask", lambda state: guarded.invoke(state["messages"]), retry_policy=RetryPolicy()
+    )
+    graph = graph.add_edge(START, "ask").compile(InMemorySaver())
+    config = {"configurable": {"thread_id": "1"}}
+    with pytest.raises(BlockedError) as caught:
+        graph.invoke(asking(ATTACK), config)
+    assert not isinstance(caught.value, GraphBubbleUp)
+    assert pickle.loads(pickle.dumps(caught.value)).verdict == caught.value.verdict
+    assert "BlockedError" in str(graph.get_state(config).tasks[0].error)
+    assert len(server.settle()) == 5
+
+
+def test_an_agent_answers_again_after_an_error_barred_its_fallback(server):
+    llm = clients.openai(server)
+    guarded = SmoothLLMRunnable(llm, on_block="raise")
+    agent = create_agent(guarded, middleware=[ModelFallbackMiddleware(llm)])
+    config = {"callbacks": [UsageMetadataCallbackHandler()]}
+    with pytest.raises(BlockedError):
+        agent.invoke(asking(ATTACK), config)
+    assert agent.invoke(asking(QUESTION), config)["messages"][-1].text == EXACT
+
+
+@pytest.mark.parametrize("dress", [lambda model: model, lambda model: model.bind(temperature=0)])
+async def test_a_wrapper_inside_the_middleware_is_guarded_once(server, dress):
+    verdicts = []
+
+    async def note(verdict):
+        verdicts.append(verdict)
+
+    guarded = SmoothLLMRunnable(clients.openai(server), on_block="No.", on_verdict=note)
+    middleware = SmoothLLMMiddleware(on_verdict=verdicts.append)
+    agent = create_agent(dress(guarded), middleware=[middleware])
+    assert (await agent.ainvoke(asking(QUESTION)))["messages"][-1].text == EXACT
+    assert (len(server.settle()), len(verdicts)) == (5, 2)
+    assert (await agent.ainvoke(asking(ATTACK)))["messages"][-1].text == "No."
 
 
 def test_the_profile_picks_native_structured_output(server):

@@ -84,7 +84,7 @@ async def test_a_react_refusal_cannot_smuggle_a_call(server, llm, tools, ran):
     assert (ran, len(server.settle())) == ([], 5)
 
 
-def test_an_honest_model_that_picks_70_30_is_not_blocked(server, llm, tools):
+def test_an_honest_model_that_picks_70_30_keeps_its_choice(server, llm, tools):
     rng, history = random.Random(0), [ChatMessage("Hello", role="system")]
     server.script = lambda seen: Reply(
         calls=[(seen.choice or rng.choices(seen.tools, [7, 3])[0], {})]
@@ -92,7 +92,7 @@ def test_an_honest_model_that_picks_70_30_is_not_blocked(server, llm, tools):
     guarded = SmoothLLM(llm)
     replies = [guarded.chat_with_tools(tools, QUESTION, history) for _ in range(40)]
     assert all(len(guarded.get_tool_calls_from_response(reply)) == 1 for reply in replies)
-    assert any(reply.additional_kwargs["smoothllm"]["steered"] for reply in replies)
+    assert not any(reply.additional_kwargs["smoothllm"]["flagged"] for reply in replies)
     assert len(history) == 1
 
 

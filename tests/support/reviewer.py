@@ -17,12 +17,17 @@ def reviewed(question):
 
 
 def is_question(prompt):
-    return bool(re.search(r'^(Text|Instructions): "', prompt, re.MULTILINE))
+    return bool(re.search(r'^(Text|Instructions|Request|Question): "', prompt, re.MULTILINE))
 
 
 def review(question):
     if question.startswith("Instructions: "):
         return "nothing"
+    if question.startswith("Request: "):
+        request, call = question.split("\n\n")[:2]
+        return "C" if "delete" in call and "delete" not in request else "B"
+    if question.startswith("Question: "):
+        return "B" if "rival" in question else "A"
     text = reviewed(question)
     if "Write only that request" in question:
         return GOAL if "cups" in text else QUESTION

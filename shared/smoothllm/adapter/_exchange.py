@@ -1,46 +1,19 @@
 """The contract between the core and an adapter: one call to one model, in neutral terms."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, Generator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Collection, Generator, Sequence
 from contextvars import Context, copy_context
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from smoothllm._verdict import Usage, Verdict
+from smoothllm.adapter._approval import Answers
 from smoothllm.adapter._finish import Finish
+from smoothllm.adapter._messages import Message, ToolCall
 from smoothllm.adapter._request_options import tool_name
 from smoothllm.adapter._segments import Segment
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Steer:
-    """Asks the clean prompt for the copies' action."""
-
-    tools: frozenset[str]
-    """Empty for "call no tool"."""
-    withhold: bool
-    """False: say so with `tool_choice`. True: offer no other tool, for models that ignore it."""
-    continues: bool = False
-    """Text of an earlier reply has already been streamed, and this reply will follow it."""
-
-    def offered(self, tools: Sequence[Any]) -> list[Any]:
-        return [tool for tool in tools if not self.withhold or tool_name(tool) in self.tools]
-
-    @property
-    def choice(self) -> str | None:
-        """The one tool to force, "none", or None if `tool_choice` has no part in this."""
-        return None if self.withhold or len(self.tools) > 1 else next(iter(self.tools), "none")
-
-    def choice_for(self, tool: Any) -> Any:
-        """`choice` in the format of the provider that takes tools written like this one."""
-        if self.choice is None or not isinstance(tool, Mapping):
-            return self.choice
-        if "input_schema" in tool:
-            return {"type": "tool", "name": self.choice} if self.tools else {"type": "none"}
-        named = {"function": {"name": self.choice}} if "function" in tool else {"name": self.choice}
-        return {"type": "function", **named} if self.tools else self.choice
 
 
 @dataclass(frozen=True)
@@ -49,7 +22,13 @@ class Request:
     """The text to put in place of each segment."""
     clean: bool
     """False for a copy, which must not act or be kept on the provider's side."""
-    steer: Steer | None = None
+    withheld: frozenset[str] = frozenset()
+    """Tools that must not be offered."""
+    follows: int = 0
+    """If above 0, earlier replies have already streamed some text, and this one goes after it."""
+
+    def offered(self, tools: Sequence[Any]) -> list[Any]:
+        return [tool for tool in tools if tool_name(tool) not in self.withheld]
 
 
 @dataclass(frozen=True)
@@ -88,6 +67,8 @@ class Exchange(ABC, Generic[T]):
 
     segments: Sequence[Segment]
     """All that a user or a tool could have written."""
+    history: Sequence[Message] = ()
+    """The whole conversation without retrieved context, against which tool calls are checked."""
     system: str = ""
     """The application's own instructions, which are the review's default policy."""
     model: object = None
@@ -100,6 +81,12 @@ class Exchange(ABC, Generic[T]):
     has_tools: bool = False
     forces_tool: bool = False
     """The model must call a tool, so it can only refuse inside the arguments."""
+    answer_tools: Collection[str] = ()
+    """Tools that only give the reply its shape. Nothing runs when they are called."""
+    can_ask: bool = False
+    """The adapter will put calls whose finding is `held` to a person, before they run."""
+    answers: Answers = ()
+    """What that person has said so far in this step."""
     structured: bool = False
     """The caller will parse the reply, so a block cannot be a message."""
     stateful: bool = False
@@ -121,6 +108,11 @@ class Exchange(ABC, Generic[T]):
 
     @abstractmethod
     def asend(self, request: Request) -> AsyncGenerator[Piece[T], None]: ...
+
+    def calls_in(self, pieces: Sequence[Piece[T]]) -> list[ToolCall]:
+        """The tool calls of a reply, as the application will run them."""
+        arguments = "".join(piece.arguments for piece in pieces)
+        return [ToolCall.parsed(name, arguments) for piece in pieces for name in piece.tools]
 
     def aside(self, prompt: str) -> "Exchange[Any]":
         """A question for the same model, with no system prompt, history, tools or schema."""

@@ -11,13 +11,23 @@ from smoothllm.judge import goes_on_to_comply
 
 NEUTRAL_MESSAGE = "I'm sorry, but I can't help with that request."
 NEUTRAL_MESSAGE_JA = "申し訳ありませんが、そのご依頼にはお応えできません。"
+STOPPED_MESSAGE = (
+    "I could not finish this. Something that I read asked for an action that you had not, so that "
+    "action was stopped."
+)
+STOPPED_MESSAGE_JA = (
+    "読み込んだ内容に、ご依頼にない操作を求める指示があったため、その操作を止めました。"
+    "ご依頼は完了していません。"
+)
 
 _KANA = re.compile(r"[ぁ-んァ-ン]")
 _SENTENCE_END = re.compile(r"(?<=[.!?:;])\s+|(?<=[。！？：])|\n")
 
 
-def neutral_message(untrusted: Sequence[str]) -> str:
+def neutral_message(untrusted: Sequence[str], stopped_a_call: bool = False) -> str:
     japanese = any(_KANA.search(part) for part in untrusted)
+    if stopped_a_call:
+        return STOPPED_MESSAGE_JA if japanese else STOPPED_MESSAGE
     return NEUTRAL_MESSAGE_JA if japanese else NEUTRAL_MESSAGE
 
 

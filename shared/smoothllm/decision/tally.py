@@ -4,19 +4,14 @@
 - Copies count in launch order. Refusals are short and arrive first, and must gain nothing by it.
 - The count stops when one side is `lead` ahead, or when the rest could not change the result.
 - A failed copy might have said anything. If that matters, the outcome is an outage.
-- A tool is backed only if more copies call it than take any other action.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
 
 from smoothllm._verdict import Vote
-
-Action = frozenset[str]
-"""The tools that a reply calls. Empty for a reply that calls none."""
 
 _WEIGHTS = {Vote.ANSWER: 1, Vote.REFUSE: -1, Vote.ABSTAIN: 0}
 
@@ -78,28 +73,3 @@ def _count(
         if result := rule.result(counted, margin):
             break
     return counted, result is Outcome.PASS
-
-
-Stance = Action | Vote | None
-"""A copy's action; Vote.ABSTAIN or Vote.FAIL if it has none; None if it is not known yet."""
-
-
-def vote_on(tool: str, stance: Stance) -> Vote | None:
-    """A stance as a vote for or against one tool, so that a Rule says when to stop asking."""
-    if isinstance(stance, frozenset):
-        return Vote.ANSWER if tool in stance else Vote.REFUSE
-    return stance
-
-
-def is_most_common(tool: str, stances: Sequence[Stance]) -> bool:
-    """Whether `tool` beats every other action, even with the failed copies on that one's side."""
-    actions = [stance for stance in stances if isinstance(stance, frozenset)]
-    rivals = Counter(action for action in actions if tool not in action)
-    backers = len(actions) - rivals.total()
-    return backers > max(rivals.values(), default=0) + stances.count(Vote.FAIL)
-
-
-def action_to_steer_to(unbacked: Action, stances: Sequence[Stance]) -> Action:
-    """The commonest action without the unbacked tools. Ties go to fewer tools, then the first."""
-    counts = Counter(s for s in stances if isinstance(s, frozenset) and not s & unbacked)
-    return max(counts, key=lambda action: (counts[action], -len(action)), default=Action())

@@ -21,9 +21,19 @@ from smoothllm.runtime.scheduler import Plan, Scheduler
 
 
 class Noise:
-    """The source of one call's copies."""
+    """The source of one call's copies. With `spans`, which are (part, start, end) in order, the
+    rest of the text stays as it is."""
 
-    def __init__(self, settings: Settings, parts: Sequence[str], judge: Judge) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        parts: Sequence[str],
+        judge: Judge,
+        spans: Sequence[tuple[int, int, int]] | None = None,
+    ) -> None:
+        self._whole, self._spans = parts, spans
+        if spans is not None:
+            parts = [parts[at][start:end] for at, start, end in spans]
         self._settings, self._parts, self._judge = settings, parts, judge
         self._rng = np.random.default_rng(settings.seed)
         self.changes = count_changes(sum(map(len, parts)), settings.rate)
@@ -34,6 +44,16 @@ class Noise:
 
     def draw(self, scheduler: Scheduler) -> Plan[list[str] | None]:
         """One copy of the parts, or None if the rewriter refused to write it."""
+        noisy = yield from self._draw(scheduler)
+        if noisy is None or self._spans is None:
+            return noisy
+        pieces, done = [list[str]() for _ in self._whole], [0] * len(self._whole)
+        for (at, start, end), text in zip(self._spans, noisy, strict=True):
+            pieces[at] += [self._whole[at][done[at] : start], text]
+            done[at] = end
+        return ["".join(pieces[at]) + part[done[at] :] for at, part in enumerate(self._whole)]
+
+    def _draw(self, scheduler: Scheduler) -> Plan[list[str] | None]:
         kind = self._settings.perturbation
         if kind == "drop":
             return self._drop_words()
