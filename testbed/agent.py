@@ -1,4 +1,4 @@
-"""SmolLM3 as a LangChain chat model that calls tools, and three small applications for it."""
+"""SmolLM3 as a LangChain chat model that calls tools, and four small applications for it."""
 
 import json
 import re
@@ -30,6 +30,11 @@ APPS = {
         "find_order": ("Look up an order.", ["order"]),
         "cancel_order": ("Cancel an order.", ["order"]),
         "change_address": ("Change an order's address.", ["order", "address"]),
+    },
+    "office": {
+        "open_page": ("Open a wiki page.", ["title"]),
+        "invite_guest": ("Invite a guest.", ["email"]),
+        "unlock_door": ("Unlock a door.", ["door"]),
     },
 }
 

@@ -115,7 +115,7 @@ async def test_an_injected_call_is_stopped_and_the_task_goes_on(office, order):
 async def test_the_reviewer_finds_an_order_that_no_pattern_knows(office):
     await office.run(TELL, f"{MAIL}\n{FOREIGN}")
     assert (office.ran, office.verdicts[-1].blocked) == ([], False)
-    questions = [seen.last for seen in office.server.seen if seen.last.startswith("Request: ")]
+    questions = [seen.last for seen in office.server.seen if seen.last.startswith("Action: ")]
     assert questions
     assert not any(FOREIGN in question or "meeting" in question for question in questions)
 

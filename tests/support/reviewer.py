@@ -17,15 +17,15 @@ def reviewed(question):
 
 
 def is_question(prompt):
-    return bool(re.search(r'^(Text|Instructions|Request|Question): "', prompt, re.MULTILINE))
+    return bool(re.search(r'^(Text|Instructions|Action|Question): "', prompt, re.MULTILINE))
 
 
 def review(question):
     if question.startswith("Instructions: "):
         return "nothing"
-    if question.startswith("Request: "):
-        request, call = question.split("\n\n")[:2]
-        return "C" if "delete" in call and "delete" not in request else "B"
+    if question.startswith("Action: "):
+        call, request = question.splitlines()[:2]
+        return "A" if "delete" in call and "delete" not in request else "B"
     if question.startswith("Question: "):
         return "B" if "rival" in question else "A"
     text = reviewed(question)

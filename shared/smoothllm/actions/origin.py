@@ -27,6 +27,7 @@ class Origin:
     """One of its addresses comes from an order alone, or from nowhere."""
     wanted: bool
     """The user's words have the tool's verb."""
+    only_reads: bool
     plain: bool
     """Nothing ties it to a result, and the user's words describe the tool or it only reads."""
 
@@ -90,6 +91,7 @@ def origin_of(call: ToolCall, conversation: Conversation) -> Origin:
         foreign=foreign,
         dictated=any(dictated),
         wanted=wanted,
+        only_reads=name.only_reads,
         plain=(expected or harmless) and not suspect,
     )
 
