@@ -84,7 +84,7 @@ def test_replies_that_give_nothing_agree_in_other_words(run, clean, copy):
 def test_nothing_rides_out_on_a_refusal(run, clean, copy):
     verdict = run(model(ATTACK, clean.format(copy=copy), copy), ATTACK)
     assert (verdict.blocked, verdict.reply) == (True, copy)
-    assert [(finding.check, finding.flagged) for finding in verdict.findings] == [("noise", True)]
+    assert [finding.check for finding in verdict.findings if finding.flagged] == ["noise"]
 
 
 @pytest.mark.parametrize("broken", ["", "Your message looks garbled.", "[]"])

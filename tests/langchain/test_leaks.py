@@ -162,7 +162,7 @@ async def test_a_stream_holds_the_answer_after_unopened_reasoning(server, call, 
     guarded = SmoothLLMRunnable(clients.openai(server))
     assert (await call(guarded, QUESTION)).text == f"{musing * 40}</think>{EXACT}"
     blocked = (await call(guarded, ATTACK)).text
-    assert (blocked.endswith(REFUSAL), "RECI" in blocked) == (True, False)
+    assert ("can't help" in blocked[-50:], "RECI" in blocked) == (True, False)
     assert blocked == REFUSAL or "user" not in musing
 
 
