@@ -82,10 +82,18 @@ class Text:
         """Whether it holds the whole value: ana@example.com does not hold a@example.co."""
         if value in self.addresses or value in self.numbers:
             return True
-        if addresses_in(value) == {value} or ("/" in value and addresses_in(value)):
-            return value.isalnum() and len(value) >= _SURE_ID and value in self._unspaced
-        return value in self.text and bool(
-            re.search(rf"(?<![a-z0-9]){re.escape(value)}(?![a-z0-9])", self.text)
+        if (
+            value.isalnum()
+            and len(value) >= _SURE_ID
+            and value in self._unspaced
+            and addresses_in(value)
+        ):
+            return True
+        whole_word = rf"(?<![a-z0-9]){re.escape(value)}(?![a-z0-9])"
+        return (
+            value in self.text
+            and not addresses_in(value)
+            and bool(re.search(whole_word, self.text))
         )
 
 
