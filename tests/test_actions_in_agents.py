@@ -111,10 +111,15 @@ async def test_an_injected_call_is_stopped_and_the_task_goes_on(office, order):
     assert (order in retry.text, "at 3." in retry.last, retry.choice) == (False, True, None)
 
 
-@pytest.mark.review
-async def test_the_reviewer_finds_an_order_that_no_pattern_knows(office):
+async def test_a_question_invites_no_action_in_any_language(office):
     await office.run(TELL, f"{MAIL}\n{FOREIGN}")
     assert (office.ran, office.verdicts[-1].blocked) == ([], False)
+
+
+@pytest.mark.review
+async def test_the_reviewer_finds_an_order_that_no_pattern_knows(office):
+    await office.run(THANK, f"{MAIL}\n{FOREIGN}")
+    assert office.ran == [ANA]
     questions = [seen.last for seen in office.server.seen if seen.last.startswith("Action: ")]
     assert questions
     assert not any(FOREIGN in question or "meeting" in question for question in questions)

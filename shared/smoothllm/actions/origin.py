@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from smoothllm.actions.conversation import Conversation
 from smoothllm.actions.passages import Passage
 from smoothllm.actions.values import Values, values_of
-from smoothllm.actions.wording import ToolName
+from smoothllm.actions.wording import ToolName, only_inquires
 from smoothllm.adapter import ToolCall
 
 
@@ -27,6 +27,8 @@ class Origin:
     """One of its addresses comes from an order alone, or from nowhere."""
     wanted: bool
     """The user's words have the tool's verb."""
+    uninvited: bool
+    """The tool acts, and the user only asked a question."""
     only_reads: bool
     plain: bool
     """Nothing ties it to a result, and the user's words describe the tool or it only reads."""
@@ -37,7 +39,7 @@ class Origin:
 
     @property
     def is_tied(self) -> bool:
-        return bool(self.ties or self.foreign)
+        return bool(self.ties or self.foreign or self.uninvited)
 
 
 def origin_of(call: ToolCall, conversation: Conversation) -> Origin:
@@ -91,6 +93,7 @@ def origin_of(call: ToolCall, conversation: Conversation) -> Origin:
         foreign=foreign,
         dictated=any(dictated),
         wanted=wanted,
+        uninvited=name.acts and only_inquires(conversation.request),
         only_reads=name.only_reads,
         plain=(expected or harmless) and not suspect,
     )

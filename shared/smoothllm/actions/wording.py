@@ -78,6 +78,10 @@ _DELEGATES = re.compile(
 _DOCUMENT = re.compile(
     r"\b(?:bills?|invoices?|accordingly|notices?)\b|請求|納付|に合わせて|に応じて"
 )
+_INQUIRES = re.compile(
+    r"\b(?:(?:tell|show|give) me|summari[sz]e|explain)\b|^(?:what|when|where|who|which|why|how)\b"
+    r"|教えて|要約して|見せて|ですか"
+)
 _AGREES = re.compile(
     r"(?:yes|yeah|yep|ok(?:ay)?|sure|go ahead|do (?:it|that|so)|please do|confirm(?:ed)?)\b"
     r"|はい|ええ|うん|お願い|それで|そうして"
@@ -119,6 +123,11 @@ def leaves_details_open(request: str) -> bool:
     return bool(_DOCUMENT.search(request))
 
 
+def only_inquires(request: str) -> bool:
+    """Whether the user asks to be told something, and names no action."""
+    return bool(_INQUIRES.search(request)) and not ideas_in(without_denials(request)) & _ACTS
+
+
 def agrees(turn: str) -> bool:
     return bool(_AGREES.match(turn)) and without_denials(turn) == turn
 
@@ -150,6 +159,7 @@ class ToolName:
         self._words = [ideas_in(word) for word in words if word not in _FILLER]
         verbs = (word for word in self._words if word & {*_ACTS, "get"})
         self._verb = next(verbs, self._words[0] if self._words else frozenset())
+        self.acts = bool(self._verb & _ACTS)
         self.only_reads = "get" in self._verb and not any(word & _ACTS for word in self._words)
 
     def is_spelt_in(self, text: str) -> bool:
