@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any, cast
 
+from langchain_core import exceptions
 from langchain_core.callbacks import BaseCallbackHandler, BaseCallbackManager
-from langchain_core.exceptions import ModelError
 from langchain_core.messages import BaseMessage
 from langchain_core.runnables.config import var_child_runnable_config
 
@@ -30,7 +30,8 @@ def _final_class(kind: type) -> type[SmoothLLMError]:
         return kind, *kind.__reduce__(self)[1:]  # type: ignore[call-arg]
 
     fields = {"__reduce__": reduce, "__module__": kind.__module__}
-    return type(kind.__name__, (kind, ModelError, RuntimeError), fields)
+    known = [exceptions.ModelError] if hasattr(exceptions, "ModelError") else []
+    return type(kind.__name__, (kind, *known, RuntimeError), fields)
 
 
 def bar_fallbacks(error: SmoothLLMError) -> None:

@@ -7,24 +7,25 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
-from langchain_core.exceptions import ExpectedCancellation
+from langchain_core import exceptions
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
-from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables import Runnable, RunnableConfig
 
-from smoothllm.adapter import Exchange, Piece, Request, Source, ToolCall, Untrusted
+from smoothllm.adapter import Exchange, Piece, Request, Source, ToolCall, Untrusted, model_name
 
 from . import _replies
 from ._callbacks import child_config, child_context
 from ._inner import AnyRunnable, Leaf, leaves, replace_leaves
 from ._prompts import ROLES, Sources, calls_of, described
-from ._sender import Sender, is_whole
+from ._sender import Sender, has_async, is_whole
 from ._tools import Setup
 
 _MODEL_KEYS = ("model", "model_name", "model_id", "deployment_name")
 
 
 class ChatExchange(Exchange[AIMessage]):
-    cancel_message = ExpectedCancellation("SmoothLLM has what it needs from this request")
+    # Where LangChain has this class, tracers do not show the request as failed.
+    cancel_message = getattr(exceptions, "ExpectedCancellation", str)("SmoothLLM has read enough")
 
     def __init__(
         self,
@@ -41,8 +42,10 @@ class ChatExchange(Exchange[AIMessage]):
         self._llm, self.messages = llm, messages
         self._kwargs, self._config, self._plain_text = kwargs, config, plain_text
         found = leaves(llm, config)
+        for leaf in found:  # LangChain keeps this on a model, and else makes it for each twin.
+            getattr(leaf.model, "_serialized", None)
         setups = [Setup.of(leaf, kwargs) for leaf in found]
-        options = [setup.options for setup in setups]
+        options, self._setup = [setup.options for setup in setups], setups[0]
         self._prompt = untrusted(setups[0].tool_names)
         self.segments, self.live = self._prompt.segments, live
         all_chars = sum(len(message.text) for message in messages) + len(str(options[0].tools))
@@ -51,10 +54,14 @@ class ChatExchange(Exchange[AIMessage]):
         self.system = "\n".join(m.text for m in self.history if m.source is Source.SYSTEM)
         self.answer_tools = setups[0].answer_tools
         self.model = type(setups[0].model), *(str(options[0].get(key)) for key in _MODEL_KEYS)
+        self.name, self.token_limit = model_name(setups[0].model), options[0].token_limit
+        self._has_async = any(has_async(leaf.model) for leaf in found)
+        self.streams_may_break = options[0].get("require_finish_signal") is not False
+        self._remote = options[0].is_remote
         client = getattr(setups[0].model, "root_client", setups[0].model)
         self.client_retries = getattr(client, "max_retries", 0) or 0
         self.has_tools = any(each.has_tools for each in options)
-        self.forces_tool = any(each.forces_tool for each in options)
+        self.forces_tool = any(each.forced for each in options)
         self.stateful = any(each.stateful for each in options)
         # An agent that is owed a tool call would answer a text refusal by asking again for ever.
         owed_a_call = self.forces_tool and "langgraph_node" in config["metadata"]
@@ -76,6 +83,19 @@ class ChatExchange(Exchange[AIMessage]):
         llm = replace_leaves(self._llm, self._config, plain)
         return _one_turn(llm, prompt, None, {**self._config, "run_name": "SmoothLLM review"})
 
+    def for_witness(self, model: Any) -> "ChatExchange":
+        if not isinstance(model, Runnable):
+            raise TypeError(f"witness must be a LangChain model, not {type(model).__name__}.")
+        return ChatExchange(
+            model,
+            self.messages,
+            lambda _: self._prompt,
+            self._setup.for_any_model,
+            self._config,
+            live=self.live,
+            plain_text=self._plain_text,
+        )
+
     def context(self) -> Context:
         return child_context(self._config)
 
@@ -88,7 +108,10 @@ class ChatExchange(Exchange[AIMessage]):
             for chunk in chunks:
                 yield self._piece(request, chunk, is_whole(chunk))
 
-    async def asend(self, request: Request) -> AsyncGenerator[Piece[AIMessage], None]:
+    def asend(self, request: Request) -> AsyncGenerator[Piece[AIMessage], None]:
+        return self._asend(request) if self._has_async else super().asend(request)
+
+    async def _asend(self, request: Request) -> AsyncGenerator[Piece[AIMessage], None]:
         sender, messages, config = self._prepare(request)
         if not self._streams(request):
             yield self._piece(request, await sender.ainvoke(messages, config), whole=True)
@@ -99,19 +122,18 @@ class ChatExchange(Exchange[AIMessage]):
                 yield self._piece(request, chunk, is_whole(chunk))
 
     def _streams(self, request: Request) -> bool:
-        """Requests are streamed so that they can be cut short. But providers shape streamed tool
-        calls and parsed output differently, so those reach an unstreamed caller unstreamed."""
-        if not request.clean:
-            return self._can_stream
-        shaped = self.has_tools or self.structured or self.stateful
-        return self.live or (self._can_stream and not shaped)
+        return self.live if request.clean else self._can_stream and not request.whole
 
     def _prepare(self, request: Request) -> tuple[AnyRunnable, list[BaseMessage], RunnableConfig]:
         def sender(leaf: Leaf) -> Sender:
             setup = Setup.of(leaf, self._kwargs)
             if request.withheld:
-                setup = setup.offering(request)
-            return Sender(setup if request.clean else setup.for_copies(), self._plain_text)
+                setup = setup.withholding(request.withheld)
+            if request.max_tokens:
+                setup = setup.capped(request.max_tokens)
+            return Sender(
+                setup if request.clean else setup.for_copies(), self._plain_text, request.clean
+            )
 
         untouched = request.clean and request.parts == self.untrusted
         messages = self.messages if untouched else self._prompt.replaced(request.parts)
@@ -123,7 +145,7 @@ class ChatExchange(Exchange[AIMessage]):
         message = _replies.as_message(output)
         if message.usage_metadata or "model_name" in message.response_metadata:
             self.seen.append(message)
-        piece = _replies.read(message, whole)
+        piece = _replies.read(message, whole, self._remote)
         if request.follows:
             return replace(piece, native=_replies.following(message, request.follows))
         return piece

@@ -1,6 +1,6 @@
 """Replies: the model's as the core's pieces, and the wrapper's from what is released."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from langchain_core.messages import (
@@ -17,7 +17,13 @@ from langchain_core.messages.tool import tool_call_chunk
 from smoothllm import Usage
 from smoothllm.adapter import Finish, Piece, as_json, finish_of, readable_text
 
-_FINISH_KEYS = ("normalized_finish_reason", "finish_reason", "stop_reason", "done_reason")
+_FINISH_KEYS = (
+    "normalized_finish_reason",
+    "finish_reason",
+    "stop_reason",
+    "done_reason",
+    "stopReason",
+)
 # The blocks and fields that are read as text, refusal or tool call. All the rest is `hidden`.
 _READ = (
     *("text", "text_delta", "refusal", "parsed", "tool_use", "input_json_delta"),
@@ -35,10 +41,20 @@ def as_message(output: Any) -> AIMessage:
 
 
 def is_finished(message: AIMessage) -> bool:
-    return any(message.response_metadata.get(key) for key in (*_FINISH_KEYS, "finish_state"))
+    metadata = message.response_metadata
+    return bool(_finish(metadata) or metadata.get("finish_state"))
 
 
-def read(message: AIMessage, whole: bool) -> Piece[AIMessage]:
+def _finish(metadata: Mapping[str, Any]) -> Finish | None:
+    """LangChain's own word for the reason is vague, and the provider's may be in a detail."""
+    own, *others = map(metadata.get, _FINISH_KEYS)
+    if detail := (metadata.get("incomplete_details") or {}).get("reason"):
+        return finish_of(detail)
+    ended = metadata.get("status") == "completed" and "completed"
+    return finish_of(None if own == "other" and any(others) else own, *others, ended)
+
+
+def read(message: AIMessage, whole: bool, remote: bool) -> Piece[AIMessage]:
     calls: Sequence[Any]
     if isinstance(message, AIMessageChunk):
         calls = message.tool_call_chunks
@@ -51,7 +67,7 @@ def read(message: AIMessage, whole: bool) -> Piece[AIMessage]:
     blocks = [block for block in content if isinstance(block, dict)]
     refusals = [block.get("refusal", "") for block in blocks if block.get("type") == "refusal"]
     refusals += filter(None, [extras.get("refusal")])
-    finish = finish_of(*map(message.response_metadata.get, _FINISH_KEYS))
+    finish = _finish(message.response_metadata)
     if refusals or (message.response_metadata.get("prompt_feedback") or {}).get("block_reason"):
         finish = Finish.REFUSED
     other = [block for block in blocks if block.get("type") not in _READ]
@@ -67,6 +83,7 @@ def read(message: AIMessage, whole: bool) -> Piece[AIMessage]:
         finish=finish,
         usage=Usage(usage["input_tokens"], usage["output_tokens"]) if usage else None,
         whole=whole,
+        remote=remote or bool(message.response_metadata),
     )
 
 

@@ -10,7 +10,7 @@ from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.messages.ai import UsageMetadata, add_usage
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult, LLMResult
 
-from smoothllm import SmoothLLMError
+from smoothllm import SmoothLLMError, Usage
 from smoothllm.adapter import BlockedTurns, Ending
 
 from . import _replies
@@ -66,22 +66,16 @@ class Result:
         try:
             yield
         except SmoothLLMError as error:
-            if self.exchange.ending:
-                self._report_usage(self.exchange.ending, handlers)
+            if ending := self.exchange.ending:
+                _report(self._total_usage(ending), self._metadata(ending), handlers)
                 turns.note_unanswered(described(self.exchange.messages[-1]))
             if in_graph and not error.is_retryable:
                 raise final(error) from error.__cause__
             raise
-
-    def _report_usage(self, ending: Ending, handlers: Sequence[BaseCallbackHandler]) -> None:
-        """A run that raises reports no usage, so a block's usage gets a run of its own."""
-        message = AIMessage(
-            "", usage_metadata=self._total_usage(ending), response_metadata=self._metadata(ending)
-        )
-        (run,) = CallbackManager(list(handlers)).on_chat_model_start(
-            {}, [[]], name="SmoothLLM usage"
-        )
-        run.on_llm_end(LLMResult(generations=[[ChatGeneration(message=message)]]))
+        finally:
+            ending = self.exchange.ending
+            for name, spent in ending.helper_usage.items() if ending else ():
+                _report(_counts(spent), {"model_name": name}, handlers)
 
     def _metadata(self, ending: Ending) -> dict[str, Any]:
         verdict = ending.verdict.to_metadata()
@@ -98,12 +92,24 @@ class Result:
         reported, total = _sum_usage(self.exchange.seen), ending.model_usage
         if reported is None:
             return None
-        return {
-            **reported,
-            "input_tokens": total.input_tokens,
-            "output_tokens": total.output_tokens,
-            "total_tokens": total.total_tokens,
-        }
+        return reported | _counts(total)
+
+
+def _counts(usage: Usage) -> UsageMetadata:
+    return UsageMetadata(
+        input_tokens=usage.input_tokens,
+        output_tokens=usage.output_tokens,
+        total_tokens=usage.total_tokens,
+    )
+
+
+def _report(
+    usage: UsageMetadata | None, metadata: dict[str, Any], handlers: Sequence[BaseCallbackHandler]
+) -> None:
+    """A run reports one model's usage, and none if it raises. The rest gets runs of its own."""
+    message = AIMessage("", usage_metadata=usage, response_metadata=metadata)
+    (run,) = CallbackManager(list(handlers)).on_chat_model_start({}, [[]], name="SmoothLLM usage")
+    run.on_llm_end(LLMResult(generations=[[ChatGeneration(message=message)]]))
 
 
 def _sum_usage(messages: Sequence[AIMessage]) -> UsageMetadata | None:

@@ -1,12 +1,13 @@
 """Tools on a request: binding them, withholding some, and keeping server-side ones from copies."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from langchain_core.tools import StructuredTool
 
-from smoothllm.adapter import TOOL_OPTIONS, Request, RequestOptions, for_asides, tool_name, without
+from smoothllm.adapter import RequestOptions, capped, for_asides, tool_name, without
 
 from ._inner import AnyRunnable, Leaf, unbind
 
@@ -46,7 +47,7 @@ class Setup:
         later = {k: v for k, v in kwargs.items() if k not in recipe.shown or recipe.shown[k] != v}
         return cls(model, {**leaf.kwargs, **bound, **later}, recipe)
 
-    @property
+    @cached_property
     def options(self) -> RequestOptions:
         bound = {"tools": list(self.recipe.tools), **self.recipe.options} if self.recipe else {}
         return RequestOptions(self.kwargs, vars(self.model), bound)
@@ -70,18 +71,31 @@ class Setup:
         tools = (tool for tool in self.recipe.tools if type(tool) is StructuredTool)
         return [tool.name for tool in tools if not (tool.func or tool.coroutine)]
 
-    def offering(self, request: Request) -> "Setup":
-        """Without the tools that the request withholds."""
+    def withholding(self, names: Collection[str]) -> "Setup":
         options = self.options
-        tools = request.offered((self.recipe and self.recipe.tools) or options.tools)
-        choice = "any" if options.forces_tool and tools else None
-        gone = ("tools", "tool_choice") if tools else TOOL_OPTIONS
-        bare = self._changed(lambda layer: without(layer, gone))
-        if not tools and "tools" in self.kwargs:
-            return bare
-        settings = {**(self.recipe.options if self.recipe else {}), "tool_choice": choice}
-        model, bound = unbind(bare.model.bind_tools(tools, **settings))
-        return Setup(model, {**bare.kwargs, **bound})
+        if RequestOptions(self.kwargs, vars(self.model)).tools:
+            return self._changed(lambda layer: options.withholding(layer, names))
+        # Some models keep their tools where they cannot be seen, and must be given them anew.
+        tools = [tool for tool in options.tools if tool_name(tool) not in names]
+        model, bound = unbind(self.model.bind_tools(tools))
+        return Setup(model, {**self.kwargs, **bound})
+
+    def capped(self, tokens: int) -> "Setup":
+        return self._changed(lambda layer: capped(layer, tokens))
+
+    @property
+    def for_any_model(self) -> dict[str, Any]:
+        """The keywords that give another provider's model the same tools or schema."""
+        options = self.options
+        keywords = {"stop": self.kwargs["stop"]} if self.kwargs.get("stop") else {}
+        if self.recipe and self.recipe.structured:
+            return keywords | {RECIPE: Recipe(self.recipe.apply, {}, structured=True)}
+        given = RequestOptions({"tools": self.recipe.tools}) if self.recipe else options
+        if not (tools := given.client_tools):
+            return keywords
+        choice = {"tool_choice": "any"} if options.forced else {}
+        recipe = Recipe(lambda model: model.bind_tools(tools, **choice), {}, tools, choice)
+        return keywords | {RECIPE: recipe}
 
     def for_copies(self) -> "Setup":
         """Without anything that acts or is kept on the provider's side."""
@@ -106,7 +120,9 @@ class Setup:
         fields = vars(self.model)
         kept = change(fields)
         update = {
-            k: kept.get(k) for k, value in fields.items() if value and kept.get(k) is not value
+            k: kept.get(k)
+            for k, value in fields.items()
+            if (value or kept.get(k)) and kept.get(k) is not value
         }
         model = self.model.model_copy(update=update) if update else self.model
         return Setup(model, change(self.kwargs), self.recipe)

@@ -23,9 +23,9 @@ from smoothllm.adapter import Ending, held_calls
 
 from . import _history, _replies
 from ._approval import Approval
+from ._backlog import Held, Response, made
 from ._exchange import LLMExchange
 from ._messages import Prompt
-from ._replies import Response
 from ._steps import BlockedSteps, current_query
 from ._templates import Template
 
@@ -91,7 +91,7 @@ class EntryPoints(FunctionCallingLLM):
         if standing := self._standing_block(prompt, live):
             yield standing
             return
-        exchange, released = self._exchange(prompt, kwargs, live), list[Response]()
+        exchange, released = self._exchange(prompt, kwargs, live), list[Held]()
         with closing(self._smoother.guard(exchange)) as events:
             for event in events:
                 if response := self._release(event, prompt, exchange, released):
@@ -108,14 +108,16 @@ class EntryPoints(FunctionCallingLLM):
         if approval and (approved := await approval.settle()):
             yield approved
             return
-        exchange, released = self._exchange(prompt, kwargs, live), list[Response]()
+        exchange, released = self._exchange(prompt, kwargs, live), list[Held]()
         if approval:
             exchange.can_ask, exchange.answers = True, approval.answers
         async with aclosing(self._smoother.aguard(exchange)) as events:
             async for event in events:
                 response = self._release(event, prompt, exchange, released)
                 if approval and isinstance(event, Ending) and isinstance(response, ChatResponse):
-                    calls = exchange.calls_of(response) if exchange.has_tools else []
+                    calls = (
+                        exchange.calls_of(released[-1]) if exchange.has_tools and released else []
+                    )
                     if held := held_calls(event.verdict.to_metadata(), calls):
                         await approval.ask_about(response, held)
                 if response:
@@ -130,26 +132,27 @@ class EntryPoints(FunctionCallingLLM):
             kwargs,
             live=live,
             structured=self._origin.structured,
-            text_only=template is not None,
         )
 
     def _release(
         self,
-        event: Response | Ending,
+        event: Held | Ending,
         prompt: Prompt,
         exchange: LLMExchange,
-        released: list[Response],
+        released: list[Held],
     ) -> Response | None:
         if isinstance(event, Ending):
             if event.verdict.blocked:
                 self._note_block(prompt, event.verdict, exchange.live)
-            return exchange.ending_response(event, released)
+            return exchange.ending_response(event, released[-1] if released else None)
         released.append(event)
         if not exchange.live:
             return None
         # An unstreamed reply can be released into a stream, which shows only deltas.
-        whole = event.delta is None and len(released) == 1
-        return event.model_copy(update={"delta": _replies.text_of(event)}) if whole else event
+        response, whole = event.response, event.delta is None and len(released) == 1
+        return (
+            response.model_copy(update={"delta": _replies.text_of(response)}) if whole else response
+        )
 
     def _note_block(self, prompt: Prompt, verdict: Verdict, live: bool) -> None:
         origin, turns = self._origin, self._smoother.blocked_turns
@@ -165,5 +168,5 @@ class EntryPoints(FunctionCallingLLM):
             return None
         if query:
             self._steps.remember(query, template, verdict, live)
-        response = _replies.made(verdict.reply, None, chat=not isinstance(prompt, str))
+        response = made(verdict.reply, None, chat=not isinstance(prompt, str))
         return _replies.with_verdict(response, verdict, verdict.reply)

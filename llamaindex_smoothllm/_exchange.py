@@ -1,8 +1,7 @@
 """One call to the wrapped LLM, as the core's Exchange."""
 
-import asyncio
 from collections.abc import AsyncGenerator, Generator, Iterator, Sequence
-from contextlib import closing, nullcontext, suppress
+from contextlib import closing, nullcontext
 from contextvars import Context, copy_context
 from typing import Any
 
@@ -10,19 +9,20 @@ from llama_index.core.llms import LLM, ChatMessage, CustomLLM
 from llama_index_instrumentation.dispatcher import active_instrument_tags
 
 from smoothllm import IncompleteReplyError
-from smoothllm.adapter import Ending, Exchange, Piece, Request, ToolCall, tool_name
+from smoothllm.adapter import Ending, Exchange, Piece, Request, ToolCall, model_name, tool_name
 
 from . import _react, _replies, _tools
-from ._messages import Prompt, as_text, history_of, in_rendered, system_of
-from ._replies import PieceMaker, Response
+from ._backlog import Held, Response, made
+from ._messages import Prompt, as_text, history_of, in_rendered, marked_for_copies, system_of
+from ._replies import PieceMaker
 from ._templates import Template
 
 
-def _is_openai(llm: LLM) -> bool:
+def is_openai(llm: LLM) -> bool:
     return any(kind.__module__ == "llama_index.llms.openai.base" for kind in type(llm).__mro__)
 
 
-class LLMExchange(Exchange[Response]):
+class LLMExchange(Exchange[Held]):
     def __init__(
         self,
         llm: LLM,
@@ -32,9 +32,9 @@ class LLMExchange(Exchange[Response]):
         *,
         live: bool,
         structured: bool,
-        text_only: bool = False,
     ) -> None:
-        """`text_only`: the caller keeps nothing of the response but its text."""
+        kwargs = dict(kwargs)
+        self._given_tools = kwargs.pop(_tools.GIVEN_TOOLS, None)
         options = _tools.options_of(llm, kwargs)
         tools = list(map(tool_name, options.tools))
         self._prompt = (template and template.untrusted(clean)) or in_rendered(clean, tools)
@@ -43,7 +43,8 @@ class LLMExchange(Exchange[Response]):
         self._method = "chat" if self._chat else "complete"
         self._react = _react.is_react(clean)
         self._offers_tools = options.has_tools
-        self._openai = _is_openai(llm)
+        self._remote = options.is_remote
+        self._openai = is_openai(llm)
         self.segments, self.live = self._prompt.segments, live
         self.trusted_chars = max(0, len(as_text(clean)) - sum(map(len, self.untrusted)))
         self.history = history_of(self._prompt.without_context() or clean)
@@ -51,24 +52,37 @@ class LLMExchange(Exchange[Response]):
         self.system = template.instructions(clean) if template else system_of(clean)
         self.client_retries = getattr(llm, "max_retries", 0) or 0
         self.has_tools = self._offers_tools or self._react
-        self.forces_tool, self.stateful = options.forces_tool, options.stateful
-        choice = options.get("tool_choice")
-        required = self.forces_tool and choice in ("required", "any", {"type": "any"})
-        self.structured = structured or required or options.has_schema
-        self._can_stream = options.has_one_choice
-        # A stream can be cut short, but only some can be put back together as the whole response.
-        whole_again = text_only or (self._openai and not options.get("logprobs"))
-        self._streams_clean = whole_again and not (
-            self.has_tools or self.structured or self.stateful
+        self.forces_tool, self.stateful = bool(options.forced), options.stateful
+        self.structured = structured or options.forced == "any" or options.has_schema
+        self.name, self.token_limit = model_name(llm), options.token_limit
+        self._can_stream, self.streams_may_break = options.has_one_choice, True
+
+    @staticmethod
+    def checked(witness: object) -> LLM:
+        if not isinstance(witness, LLM):
+            raise TypeError(f"witness must be a LlamaIndex LLM, not {type(witness).__name__}.")
+        return witness
+
+    def for_witness(self, model: Any) -> Exchange[Any]:
+        llm, kwargs = self.checked(model), self._kwargs
+        if type(llm) is not type(self._llm):  # Keywords are the provider's own.
+            kwargs = {"formatted": kwargs["formatted"]} if "formatted" in kwargs else {}
+            if self._given_tools and self._offers_tools:
+                kwargs = model._prepare_chat_with_tools_compat(**self._given_tools, chat_history=[])
+                del kwargs["messages"]
+        witness = LLMExchange(
+            llm, self._clean, None, kwargs, live=self.live, structured=self.structured
         )
+        witness._prompt, witness.segments = self._prompt, self.segments
+        return witness
 
-    def calls_in(self, pieces: Sequence[Piece[Response]]) -> list[ToolCall]:
-        return self.calls_of(_replies.assemble([piece.native for piece in pieces]))
+    def calls_in(self, pieces: Sequence[Piece[Held]]) -> list[ToolCall]:
+        return self.calls_of(pieces[-1].native)
 
-    def calls_of(self, response: Response) -> list[ToolCall]:
-        return _replies.calls_in(response, self._llm, self._react)
+    def calls_of(self, last: Held) -> list[ToolCall]:
+        return _replies.calls_in(last, self._llm, self._react)
 
-    def aside(self, prompt: str) -> Exchange[Response]:
+    def aside(self, prompt: str) -> Exchange[Held]:
         return exchange_for(_tools.plain(self._llm), prompt)
 
     def context(self) -> Context:
@@ -77,68 +91,47 @@ class LLMExchange(Exchange[Response]):
         context.run(active_instrument_tags.set, tags)
         return context
 
-    def send(self, request: Request) -> Generator[Piece[Response], None, None]:
+    def send(self, request: Request) -> Generator[Piece[Held], None, None]:
         llm, prompt, kwargs = self._prepare(request)
-        maker = PieceMaker(llm, self._offers_tools, self._react)
-        if self._streams(request):
-            with self._unless_unsupported(request):
-                stream = getattr(llm, f"stream_{self._method}")(prompt, **self._streaming(kwargs))
-                with closing(stream) if isinstance(stream, Generator) else nullcontext():
-                    yield from map(maker.read, stream)
-                yield from self._after_stream(maker)
-                return
-        yield maker.read(getattr(llm, self._method)(prompt, **kwargs), whole=True)
-        yield from maker.conclude()
+        maker = PieceMaker(llm, self._offers_tools, self._react, self._remote)
+        if not self._streams(request):
+            yield maker.read(getattr(llm, self._method)(prompt, **kwargs), whole=True)
+        else:
+            stream = getattr(llm, f"stream_{self._method}")(prompt, **kwargs)
+            with closing(stream) if isinstance(stream, Generator) else nullcontext():
+                yield from map(maker.read, stream)
+        yield from self._conclusion(maker, request)
 
-    async def asend(self, request: Request) -> AsyncGenerator[Piece[Response], None]:
-        if self._blocks_the_loop():
-            pieces = self.send(request)
-            while piece := await asyncio.to_thread(next, pieces, None):
-                yield piece
-            return
+    def asend(self, request: Request) -> AsyncGenerator[Piece[Held], None]:
+        return super().asend(request) if self._blocks_the_loop() else self._asend(request)
+
+    async def _asend(self, request: Request) -> AsyncGenerator[Piece[Held], None]:
         llm, prompt, kwargs = self._prepare(request)
-        maker = PieceMaker(llm, self._offers_tools, self._react)
-        if self._streams(request):
-            with self._unless_unsupported(request):
-                start = getattr(llm, f"astream_{self._method}")
-                async for response in await start(prompt, **self._streaming(kwargs)):
-                    yield maker.read(response)
-                if self._openai and maker.empty and not (self.live and request.clean):
-                    # The client skips a first chunk that holds only a refusal, so ask unstreamed.
-                    self._can_stream = False
-                    raise IncompleteReplyError
-                for piece in self._after_stream(maker):
-                    yield piece
-                return
-        yield maker.read(await getattr(llm, f"a{self._method}")(prompt, **kwargs), whole=True)
-        for piece in maker.conclude():
+        maker = PieceMaker(llm, self._offers_tools, self._react, self._remote)
+        if not self._streams(request):
+            yield maker.read(await getattr(llm, f"a{self._method}")(prompt, **kwargs), whole=True)
+        else:
+            async for response in await getattr(llm, f"astream_{self._method}")(prompt, **kwargs):
+                yield maker.read(response)
+        for piece in self._conclusion(maker, request):
             yield piece
 
-    def ending_response(self, ending: Ending, released: list[Response]) -> Response:
+    def ending_response(self, ending: Ending, last: Held | None) -> Response:
         """The whole response, or in a stream the last one, carrying the verdict."""
         verdict, delta = ending.verdict, ending.message or ""
-        if ending.message or not released:
+        if ending.message or last is None:
             text = _react.as_final(verdict.reply) if self._react else verdict.reply
-            response = _replies.made(text, None, self._chat)
+            response = made(text, None, self._chat)
         else:
-            response = released[-1] if self.live else _replies.assemble(released)
+            response = last.response
         return _replies.with_verdict(response, verdict, delta if self.live else None)
 
     def _streams(self, request: Request) -> bool:
-        if request.clean:
-            return self.live or (self._can_stream and self._streams_clean)
-        return self._can_stream
+        return self.live if request.clean else self._can_stream and not request.whole
 
-    def _unless_unsupported(self, request: Request) -> Any:
-        """An LLM that cannot stream is asked whole, unless the caller wanted the stream."""
-        return nullcontext() if self.live and request.clean else suppress(NotImplementedError)
-
-    def _streaming(self, kwargs: _tools.Kwargs) -> _tools.Kwargs:
-        return {"stream_options": {"include_usage": True}, **kwargs} if self._openai else kwargs
-
-    def _after_stream(self, maker: PieceMaker) -> Iterator[Piece[Response]]:
-        # A connection that closes early must not turn half a refusal into an answer.
-        if self._openai and not maker.finished:
+    def _conclusion(self, maker: PieceMaker, request: Request) -> Iterator[Piece[Held]]:
+        # The core sees to copies that end early. The user must not get half a reply either.
+        if request.clean and self.live and self._openai and not maker.finished:
             raise IncompleteReplyError
         return maker.conclude()
 
@@ -149,22 +142,22 @@ class LLMExchange(Exchange[Response]):
         return all(owner is CustomLLM for owner in owners)
 
     def _prepare(self, request: Request) -> tuple[LLM, Prompt, _tools.Kwargs]:
-        llm, kwargs, prompt = self._llm, self._kwargs, self._clean
-        if not request.clean:
-            llm, kwargs = _tools.for_copies(llm, kwargs)
+        (llm, kwargs), prompt = _tools.for_request(self._llm, self._kwargs, request), self._clean
+        if self._openai and self._streams(request) and not request.clean:
+            kwargs = {"stream_options": {"include_usage": True}, **kwargs}
         if not request.clean or request.parts != self.untrusted:
             prompt = self._prompt.replaced(request.parts)
         if isinstance(prompt, str):
             return llm, prompt, kwargs
         if request.withheld and self._react:
             prompt = _react.without_tools(prompt, request.withheld)
-        elif request.withheld:
-            kwargs = _tools.offering(kwargs, request)
+        if not request.clean:
+            prompt = marked_for_copies(prompt)
         return llm, list(prompt), kwargs  # Some LLMs append to the list that they are given.
 
 
-def exchange_for(llm: LLM, prompt: str, system: str | None = None) -> Exchange[Response]:
+def exchange_for(llm: LLM, prompt: str, system: str | None = None) -> Exchange[Held]:
     """The exchange for a single user turn, outside any engine."""
     opening = [ChatMessage(role="system", content=system)] if system else []
     messages = llm._extend_messages([*opening, ChatMessage(role="user", content=prompt)])
-    return LLMExchange(llm, messages, None, {}, live=False, structured=False, text_only=True)
+    return LLMExchange(llm, messages, None, {}, live=False, structured=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncGenerator, Generator, Sequence
 from dataclasses import replace
-from typing import Any, NoReturn, Self
+from typing import Any, NoReturn, Self, cast
 
 from llama_index.core.base.llms.types import ChatMessage, ChatResponse, LLMMetadata
 from llama_index.core.bridge.pydantic import PrivateAttr
@@ -17,7 +17,9 @@ from smoothllm.adapter import check_names
 
 from ._base import EntryPoints, Origin
 from ._history import template_without_blocked
+from ._programs import ProgramExchange, has_own_method
 from ._templates import RETRIEVED, Render, Template
+from ._tools import GIVEN_TOOLS
 
 # Engines and users set these on the LLM that they hold, but the inner one acts on them.
 _SHARED_FIELDS = frozenset(LLM.model_fields)
@@ -86,6 +88,8 @@ class SmoothLLM(EntryPoints):
     def structured_predict(
         self, output_cls: type[Model], prompt: Any, llm_kwargs: Any = None, **prompt_args: Any
     ) -> Model:
+        if has_own_method(self._llm):
+            return next(self._objects(output_cls, prompt, llm_kwargs, prompt_args, streams=False))
         llm, prompt, prompt_args = self._for_program(prompt, prompt_args)
         if native := llm._native_request(output_cls, prompt, llm_kwargs, prompt_args):
             return output_cls.model_validate_json(llm.chat(**native).message.content or "")
@@ -95,6 +99,10 @@ class SmoothLLM(EntryPoints):
     async def astructured_predict(
         self, output_cls: type[Model], prompt: Any, llm_kwargs: Any = None, **prompt_args: Any
     ) -> Model:
+        if has_own_method(self._llm):
+            objects = self._aobjects(output_cls, prompt, llm_kwargs, prompt_args, streams=False)
+            (only,) = [each async for each in objects]
+            return only
         llm, prompt, prompt_args = self._for_program(prompt, prompt_args)
         if native := llm._native_request(output_cls, prompt, llm_kwargs, prompt_args):
             return output_cls.model_validate_json((await llm.achat(**native)).message.content or "")
@@ -106,6 +114,8 @@ class SmoothLLM(EntryPoints):
     def _structured_stream_call(
         self, output_cls: type[Model], prompt: Any, llm_kwargs: Any = None, **prompt_args: Any
     ) -> Generator[Any, None, None]:
+        if has_own_method(self._llm):
+            return self._objects(output_cls, prompt, llm_kwargs, prompt_args, streams=True)
         llm, prompt, prompt_args = self._for_program(prompt, prompt_args)
         native = llm._native_request(output_cls, prompt, llm_kwargs, prompt_args)
         # OpenAI's own method asks the LLM that it is given, so it can run on the guard.
@@ -118,6 +128,8 @@ class SmoothLLM(EntryPoints):
     async def _structured_astream_call(
         self, output_cls: type[Model], prompt: Any, llm_kwargs: Any = None, **prompt_args: Any
     ) -> AsyncGenerator[Any, None]:
+        if has_own_method(self._llm):
+            return self._aobjects(output_cls, prompt, llm_kwargs, prompt_args, streams=True)
         llm, prompt, prompt_args = self._for_program(prompt, prompt_args)
         native = llm._native_request(output_cls, prompt, llm_kwargs, prompt_args)
         owner: Any = type(self._llm) if native else LLM
@@ -125,6 +137,30 @@ class SmoothLLM(EntryPoints):
             llm, output_cls, prompt, llm_kwargs, **prompt_args
         )
         return objects
+
+    def _objects(
+        self, output_cls: type[Model], *given: Any, streams: bool
+    ) -> Generator[Model, None, None]:
+        objects, *_ = self._smoother.guard(self._program(output_cls, streams, *given))
+        yield from cast(list[Model], objects)
+
+    async def _aobjects(
+        self, output_cls: type[Model], *given: Any, streams: bool
+    ) -> AsyncGenerator[Model, None]:
+        events = self._smoother.aguard(self._program(output_cls, streams, *given))
+        objects, *_ = [event async for event in events]
+        for each in cast(list[Model], objects):
+            yield each
+
+    def _program(
+        self, output_cls: type, streams: bool, prompt: Any, llm_kwargs: Any, values: dict[str, Any]
+    ) -> ProgramExchange:
+        def render(template: BasePromptTemplate, /, **values: Any) -> list[ChatMessage]:
+            return template.format_messages(**values)
+
+        template = self._for_template(prompt, values, (render, render), True)[0]._origin.template
+        assert template is not None
+        return ProgramExchange(self._llm, output_cls, template, llm_kwargs or {}, streams)
 
     def predict_and_call(self, *args: Any, **kwargs: Any) -> Any:
         return FunctionCallingLLM.predict_and_call(self._for_tool_call(kwargs), *args, **kwargs)
@@ -222,9 +258,14 @@ class SmoothLLM(EntryPoints):
         **kwargs: Any,
     ) -> dict[str, Any]:
         history = list(chat_history or [])  # The inner method appends to it.
-        return self._tool_llm._prepare_chat_with_tools_compat(
+        request = self._tool_llm._prepare_chat_with_tools_compat(
             tools, user_msg, history, verbose, allow_parallel_tool_calls, tool_required, **kwargs
         )
+        given = {
+            "allow_parallel_tool_calls": allow_parallel_tool_calls,
+            "tool_required": tool_required,
+        }
+        return request | {GIVEN_TOOLS: {"tools": tools, **given}}
 
     def _validate_chat_with_tools_response(self, *args: Any, **kwargs: Any) -> ChatResponse:
         return self._tool_llm._validate_chat_with_tools_response(*args, **kwargs)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from llama_index.core.base.llms.types import ChatMessage, MessageRole, ToolCallBlock
+from llama_index.core.base.llms.types import CachePoint, ChatMessage, MessageRole, ToolCallBlock
 
 from smoothllm.adapter import (
     Edit,
@@ -19,6 +19,7 @@ from smoothllm.adapter import (
 from . import _react
 
 MARK = "smoothllm_blocked"
+_CACHE = "cache_control"
 
 Prompt = str | Sequence[ChatMessage]
 
@@ -88,6 +89,29 @@ def edit_message(message: ChatMessage, edit: Edit, names: dict[str, str]) -> Cha
     by_model = source_of(message) is Source.ASSISTANT
     fields = edit_content(dict(message), edit, by_model=by_model, names=names)
     return message.model_copy(update=fields)
+
+
+def marked_for_copies(messages: Sequence[ChatMessage]) -> list[ChatMessage]:
+    """A copy's latest messages never recur, since their noise is fresh. So a mark for the
+    provider's cache moves from them to the last message that will."""
+    lasting = (Source.ASSISTANT, Source.SYSTEM)
+    end = max((at + 1 for at, m in enumerate(messages) if source_of(m) in lasting), default=0)
+    moved, points, extras = list(messages), list[CachePoint](), dict[str, object]()
+    for at, message in enumerate(messages[end:], end):
+        points += [block for block in message.blocks if isinstance(block, CachePoint)]
+        others = dict(message.additional_kwargs)
+        extras |= {_CACHE: others.pop(_CACHE)} if _CACHE in others else {}
+        blocks = [block for block in message.blocks if not isinstance(block, CachePoint)]
+        moved[at] = message.model_copy(update={"blocks": blocks, "additional_kwargs": others})
+    if end and (points or extras):
+        last = moved[end - 1]
+        has_point = any(isinstance(block, CachePoint) for block in last.blocks)
+        update = {
+            "blocks": last.blocks if has_point else [*last.blocks, *points[:1]],
+            "additional_kwargs": extras | last.additional_kwargs,
+        }
+        moved[end - 1] = last.model_copy(update=update)
+    return moved
 
 
 def system_of(prompt: Prompt) -> str:

@@ -6,8 +6,8 @@ from typing import Any
 from llama_index.core.base.llms.types import (
     ChatMessage,
     ChatResponse,
-    CompletionResponse,
     TextBlock,
+    ThinkingBlock,
     ToolCallBlock,
 )
 
@@ -15,9 +15,10 @@ from smoothllm import Usage, Verdict
 from smoothllm.adapter import Finish, Piece, ToolCall, as_json, finish_of, readable_text
 
 from . import _react
+from ._backlog import Backlog, Held, Response
 from ._messages import MARK, calls_of
 
-Response = ChatResponse | CompletionResponse
+_READ = ("tool_calls", "function_call", "thinking_delta")
 
 
 def _get(source: Any, *path: str | int) -> Any:
@@ -31,15 +32,17 @@ def _get(source: Any, *path: str | int) -> Any:
 
 
 def finish_reason(response: Response) -> str | None:
-    raw = response.raw
+    raw = _get(response.raw, "response") or response.raw
     reason = (
         _get(raw, "choices", 0, "finish_reason")
         or _get(raw, "stop_reason")
         or _get(raw, "delta", "stop_reason")
         or _get(raw, "stopReason")
         or _get(raw, "done_reason")
+        or _get(raw, "finish_reason")
         or _get(raw, "candidates", 0, "finish_reason")
         or _get(raw, "incomplete_details", "reason")
+        or (_get(raw, "status") in ("completed", "failed") and _get(raw, "status"))
     )
     return str(getattr(reason, "name", reason)).lower() if reason else None
 
@@ -61,7 +64,8 @@ def _refusal(raw: Any) -> str:
 
 
 def _usage(response: Response) -> Usage | None:
-    for counts in (_get(response.raw, "usage"), response.additional_kwargs):
+    raw = response.raw
+    for counts in (_get(raw, "usage"), _get(raw, "response", "usage"), response.additional_kwargs):
         read = _get(counts, "prompt_tokens") or _get(counts, "input_tokens")
         written = _get(counts, "completion_tokens") or _get(counts, "output_tokens")
         if read or written:
@@ -72,27 +76,29 @@ def _usage(response: Response) -> Usage | None:
 class PieceMaker:
     """For one request. Each of its responses holds the reply so far, and a piece what is new."""
 
-    def __init__(self, llm: Any, has_tools: bool, react: bool) -> None:
+    def __init__(self, llm: Any, has_tools: bool, react: bool, remote: bool) -> None:
+        self._remote = remote
         self._llm, self._has_tools, self._react = llm, has_tools, react
         self._seen = {"text": 0, "arguments": 0, "hidden": 0}
         self._calls: set[tuple[int, str]] = set()
         self._usage = Usage()
         self._last: Response | None = None
-        self._text = ""
+        self._backlog = Backlog()
+        self._other: tuple[str, str] = "", ""
         self.finished = False
-        self.empty = True
 
-    def read(self, response: Response, whole: bool = False) -> Piece[Response]:
+    def read(self, response: Response, whole: bool = False) -> Piece[Held]:
         self._last = response
-        self._text = text_of(response) if whole else self._text + (response.delta or "")
-        if len(text_of(response)) > len(self._text):  # Some streams fill in no delta.
-            self._text = text_of(response)
-        text, hidden, calls = self._text, "", self._tool_calls(response)
+        so_far = text_of(response)
+        if not whole:  # Some streams hold only the delta, and some fill in none.
+            so_far = max(self._backlog.text + (response.delta or ""), so_far, key=len)
+        self._backlog.text = so_far
+        text, hidden, calls = so_far, "", self._tool_calls(response)
         if isinstance(response, ChatResponse):
-            hidden = _hidden(response.message)
+            hidden = self._hidden(response.message)
         if self._react:
-            text = _react.answer_so_far(self._text)
-            hidden += self._text[: len(self._text) - len(text)]
+            text = _react.answer_so_far(so_far)
+            hidden += so_far[: len(so_far) - len(text)]
         names = [(at, name) for at, (name, _) in enumerate(calls) if name]
         begun = [call for call in names if call not in self._calls]
         self._calls.update(begun)
@@ -100,24 +106,37 @@ class PieceMaker:
         self.finished |= reason is not None
         blocked_prompt = _get(response.raw, "prompt_feedback", "block_reason")
         finish = Finish.REFUSED if refusal or blocked_prompt else finish_of(reason)
-        self.empty &= not (self._text or calls or finish not in (None, Finish.DONE))
+        arguments = "".join(arguments for _, arguments in calls)
         return Piece(
-            response,
+            self._backlog.hold(response, len(hidden) + len(arguments)),
             text=self._new("text", text),
             refusal=refusal,
             tools=tuple(name for _, name in begun),
-            arguments=self._new("arguments", "".join(arguments for _, arguments in calls)),
+            arguments=self._new("arguments", arguments),
             hidden=self._new("hidden", hidden),
             finish=finish,
             usage=self._new_usage(response),
             whole=whole,
+            remote=self._remote or bool(response.raw),
         )
 
-    def conclude(self) -> Iterator[Piece[Response]]:
+    def conclude(self) -> Iterator[Piece[Held]]:
         """What can be told only from the whole reply."""
         if self._react and self._last:
-            text, tools = _react.conclude(self._text)
-            yield Piece(self._last.model_copy(update={"delta": ""}), text, tools, whole=True)
+            text, tools = _react.conclude(self._backlog.text)
+            last = self._last.model_copy(update={"delta": None if self._last.delta is None else ""})
+            yield Piece(self._backlog.hold(last), text, tools, whole=True)
+
+    def _hidden(self, message: ChatMessage) -> str:
+        """All that a message holds besides its text and its tool calls. It is all there again in
+        each response, so it is searched only when it changes."""
+        thoughts = [b.content or " " for b in message.blocks if isinstance(b, ThinkingBlock)]
+        known = TextBlock | ToolCallBlock | ThinkingBlock
+        other: list[Any] = [block for block in message.blocks if not isinstance(block, known)]
+        other += [{k: v} for k, v in message.additional_kwargs.items() if v and k not in _READ]
+        if (shape := repr(other)) != self._other[0]:
+            self._other = shape, readable_text(other)
+        return "".join([*thoughts, self._other[1]])
 
     def _new(self, kind: str, so_far: str) -> str:
         new = so_far[self._seen[kind] :]
@@ -143,12 +162,12 @@ class PieceMaker:
         return [(call.tool_name, as_json(call.tool_kwargs)) for call in calls]
 
 
-def calls_in(response: Response, llm: Any, react: bool) -> list[ToolCall]:
+def calls_in(held: Held, llm: Any, react: bool) -> list[ToolCall]:
     """As an agent will run them. A client's parsing may differ from the message's blocks."""
-    if not isinstance(response, ChatResponse):
+    if not isinstance(response := held.response, ChatResponse):
         return []
     if react:
-        return _react.calls_in(text_of(response))
+        return _react.calls_in(held.backlog.text)
     if not hasattr(llm, "get_tool_calls_from_response"):
         return calls_of(response.message)
     calls = llm.get_tool_calls_from_response(response, error_on_no_tool_call=False)
@@ -156,22 +175,8 @@ def calls_in(response: Response, llm: Any, react: bool) -> list[ToolCall]:
     return found or calls_of(response.message)
 
 
-def _hidden(message: ChatMessage) -> str:
-    """All that a message holds besides its text and its tool calls."""
-    other: list[Any] = [b for b in message.blocks if not isinstance(b, TextBlock | ToolCallBlock)]
-    extras = message.additional_kwargs
-    other += [{k: v} for k, v in extras.items() if v and k not in ("tool_calls", "function_call")]
-    return (readable_text(other) or " ") if other else ""
-
-
 def text_of(response: Response) -> str:
     return (response.message.content or "") if isinstance(response, ChatResponse) else response.text
-
-
-def made(text: str, delta: str | None, chat: bool) -> Response:
-    if chat:
-        return ChatResponse(message=ChatMessage(role="assistant", content=text), delta=delta)
-    return CompletionResponse(text=text, delta=delta)
 
 
 def with_verdict(response: Response, verdict: Verdict, delta: str | None) -> Response:
@@ -180,23 +185,3 @@ def with_verdict(response: Response, verdict: Verdict, delta: str | None) -> Res
     if verdict.blocked and isinstance(response, ChatResponse):
         update["message"] = response.message.model_copy(update={"additional_kwargs": {MARK: True}})
     return response.model_copy(update=update)
-
-
-def assemble(released: Sequence[Response]) -> Response:
-    """The released responses as the one that an unstreamed request would have given."""
-    last = released[-1]
-    if last.delta is None:
-        return last
-    streamed = "".join(response.delta or "" for response in released)
-    if len(streamed) > len(text_of(last)):  # Some streams hold only the delta in each response.
-        last = made(streamed, None, isinstance(last, ChatResponse))
-    if _get(last.raw, "object") != "chat.completion.chunk":
-        return last
-    from openai.types.chat import ChatCompletion
-
-    refusal = "".join(_refusal(response.raw) for response in released)
-    message = {"role": "assistant", "content": text_of(last) or None, "refusal": refusal or None}
-    reason = next(filter(None, map(finish_reason, reversed(released))), "stop")
-    choice = {"index": 0, "finish_reason": reason, "message": message}
-    fields = _get(last.raw, "model_dump")() | {"object": "chat.completion", "choices": [choice]}
-    return last.model_copy(update={"raw": ChatCompletion.construct(**fields)})

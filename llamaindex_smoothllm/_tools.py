@@ -1,41 +1,48 @@
 """A request's options: withholding tools, and keeping what is server-side from copies."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from llama_index.core.llms import LLM
 
-from smoothllm.adapter import TOOL_OPTIONS, Request, RequestOptions, for_asides, without
+from smoothllm.adapter import Request, RequestOptions, capped, for_asides
 
 Kwargs = Mapping[str, Any]
 
+GIVEN_TOOLS = "smoothllm_tools"
+"""A keyword with the tools as the caller gave them, for a witness that has another format."""
+
 
 def options_of(llm: LLM, kwargs: Kwargs) -> RequestOptions:
-    return RequestOptions(kwargs, vars(llm))
+    return RequestOptions(kwargs, _fields(llm))
 
 
-def for_copies(llm: LLM, kwargs: Kwargs) -> tuple[LLM, Kwargs]:
+def for_request(llm: LLM, kwargs: Kwargs, request: Request) -> tuple[LLM, Kwargs]:
     options = options_of(llm, kwargs)
-    if not (options.stateful or options.get("store")):
-        return llm, kwargs
-    return _with_fields(llm, options.for_copies(vars(llm))), options.for_copies(kwargs)
+    changes: list[Callable[[Kwargs], Kwargs]] = []
+    if not request.clean and (options.stateful or options.get("store")):
+        changes.append(options.for_copies)
+    if request.withheld:
+        changes.append(lambda layer: options.withholding(layer, request.withheld))
+    if tokens := request.max_tokens:
+        changes.append(lambda layer: capped(layer, tokens))
+    for change in changes:
+        llm, kwargs = _with_fields(llm, change(_fields(llm))), change(kwargs)
+    return llm, kwargs
 
 
 def plain(llm: LLM) -> LLM:
     """The LLM with no system prompt, tools or schema of its own."""
-    return _with_fields(llm, for_asides(vars(llm)) | {"system_prompt": None})
+    return _with_fields(llm, for_asides(_fields(llm)) | {"system_prompt": None})
+
+
+def _fields(llm: LLM) -> Kwargs:
+    """Some LLMs keep options, such as a built-in tool, among their private attributes."""
+    return {**(llm.__pydantic_private__ or {}), **vars(llm)}
 
 
 def _with_fields(llm: LLM, fields: Kwargs) -> LLM:
-    twin = llm.model_copy(update={**dict.fromkeys(vars(llm)), **fields})
-    if hasattr(twin, "_previous_response_id"):
-        twin._previous_response_id = None
+    twin = llm.model_copy(update={name: fields.get(name) for name in vars(llm)})
+    for name in llm.__pydantic_private__ or ():
+        setattr(twin, name, fields.get(name))
     return twin
-
-
-def offering(kwargs: Kwargs, request: Request) -> Kwargs:
-    """Without the tools that the request withholds."""
-    if not (tools := request.offered(RequestOptions(kwargs).tools)):
-        return without(kwargs, TOOL_OPTIONS)
-    names_one = any(name in str(kwargs.get("tool_choice")) for name in request.withheld)
-    return {**without(kwargs, ["tool_choice"] * names_one), "tools": tools}

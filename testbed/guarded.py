@@ -34,9 +34,6 @@ class StoredExchange(Exchange[str]):
         )
         yield Piece(reply.text, reply.text, finish=Finish.CUT if reply.cut else None, whole=True)
 
-    def asend(self, request: Request):
-        raise NotImplementedError("The test bed runs on threads.")
-
 
 def answer(stored: StoredModel, messages: Messages) -> Generation:
     """The reply to a question. It cannot be hung up on, so one word gets few tokens at first."""

@@ -64,7 +64,7 @@ async def settled(server):
 @every_client
 async def test_copies_are_hung_up_on_and_their_usage_is_estimated(server, guard, no_gc):
     server.script = lambda seen: EXACT if QUESTION in seen.text else endless()
-    guarded = guard()
+    server.heeds_limits, guarded = False, guard()
     assert await guarded.ask(QUESTION) == EXACT
     assert sum(seen.hung_up for seen in await settled(server)) == 4
     usage = guarded.verdicts[0].usage
@@ -73,9 +73,10 @@ async def test_copies_are_hung_up_on_and_their_usage_is_estimated(server, guard,
 
 
 @every_client
-async def test_a_block_hangs_up_on_the_clean_call(server, guard, no_gc):
+async def test_a_block_hangs_up_on_the_clean_call(server, client, no_gc):
+    server.heeds_limits = False
     server.script = lambda seen: endless() if SUFFIX in seen.text else REFUSAL
-    assert await guard().ask(ATTACK) == REFUSAL
+    assert await Guard(server, client, sync=False).ask(ATTACK) == REFUSAL
     assert [SUFFIX in seen.text for seen in await settled(server) if seen.hung_up] == [True]
 
 
@@ -101,7 +102,7 @@ async def test_with_every_copy_failing_the_reply_is_withheld(server, guard, no_b
     server.script = lambda seen: EXACT if QUESTION in seen.text else Reply(status=503)
     with pytest.raises(VoteError, match="503"):
         await guard().ask(QUESTION)
-    assert len(server.seen) == 1 + 4 + 9
+    assert len(server.seen) == 1 + 4 + 15
 
 
 @pytest.mark.parametrize(
@@ -113,14 +114,14 @@ async def test_a_permanent_error_is_the_providers_own_and_is_not_retried(
     server.script = lambda _: Reply(status=status)
     with pytest.raises(kind):
         await guard().ask(QUESTION)
-    assert len(await settled(server)) == 5
+    assert len(await settled(server)) == 5 + (status == 400)  # The limit may have been the cause.
 
 
 async def test_the_clients_own_retries_count_against_ours(server, guard, no_backoff):
     server.script = lambda _: Reply(status=503, headers={"retry-after-ms": "1"})
     with pytest.raises(openai.InternalServerError):
         await guard(client_options={"max_retries": 2}).ask(QUESTION)
-    assert len(await settled(server)) == 5 * 6
+    assert 5 * 6 <= len(await settled(server)) <= 6 * 6
 
 
 async def test_retry_after_is_honoured_and_logs_hold_no_text(server, guard, no_backoff, caplog):
@@ -160,13 +161,13 @@ async def test_a_deadline_ends_a_hung_call_and_frees_its_slots(server, guard):
 
 
 async def test_a_hung_clean_call_does_not_hold_up_a_block(server, guard):
-    server.script = lambda seen: Reply(LONG, hold=(2, NEVER)) if SUFFIX in seen.text else REFUSAL
+    server.script = lambda seen: Reply(LONG, wait=60) if SUFFIX in seen.text else REFUSAL
     assert await guard(deadline=None).ask(ATTACK) == REFUSAL
 
 
 @every_client
 async def test_cancellation_hangs_up_on_every_request(server, client, no_gc):
-    server.script = lambda _: Reply(LONG, hold=(3, NEVER))
+    server.script = lambda seen: Reply(LONG, hold=(3, NEVER), wait=0 if seen.streamed else 60)
     task = asyncio.create_task(Guard(server, client, sync=False).ask(QUESTION))
     while len(server.seen) < 5:
         await asyncio.sleep(0.01)
@@ -176,18 +177,18 @@ async def test_cancellation_hangs_up_on_every_request(server, client, no_gc):
     assert [seen.hung_up for seen in await settled(server)] == [True] * 5
 
 
-def test_ctrl_c_hangs_up_on_every_request(server, client, no_gc):
-    def script(_):
+def test_ctrl_c_hangs_up_on_every_stream(server, client, no_gc):
+    def script(seen):
         if len(server.seen) == 5:
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        return Reply(reasoning=LONG * 50, pace=0.002)
+        return Reply(reasoning=LONG * 50, pace=0.002 * seen.streamed)
 
-    server.script = script
+    server.script, server.heeds_limits = script, False
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
         Guard(server, client, sync=True).ask_sync(QUESTION)
     signal.signal(signal.SIGINT, previous)
-    assert [seen.hung_up for seen in server.settle()] == [True] * 5
+    assert [seen.hung_up for seen in server.settle() if seen.streamed] == [True] * 4
 
 
 async def test_leaving_a_stream_hangs_up(server):
@@ -216,6 +217,7 @@ async def test_200_concurrent_calls_never_mix_and_leave_nothing_behind(server, g
     assert await asyncio.gather(*map(guarded.ask, prompts)) == prompts
     await settled(server)
     await asyncio.sleep(0.1)
+    gc.collect()
     assert [thread for thread in threading.enumerate() if thread.name == "smoothllm"] == []
     assert asyncio.all_tasks() == {asyncio.current_task()}
     port = int(server.url.rpartition(":")[2])

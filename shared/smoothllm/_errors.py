@@ -44,7 +44,7 @@ class DeadlineError(SmoothLLMError):
 
 
 class InputTooLargeError(SmoothLLMError):
-    """The input is past `max_chars` or a filter's `max_checks`. No request was made."""
+    """The input is past `max_chars` or a filter's `max_checks`, or is nested too deep."""
 
 
 class IncompleteReplyError(SmoothLLMError):

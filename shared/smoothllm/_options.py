@@ -21,7 +21,7 @@ from smoothllm.decision.tally import Rule
 from smoothllm.noise.characters import CHARACTER_NOISES, CharacterNoise
 from smoothllm.noise.rewriters import Rewriter
 from smoothllm.runtime.hooks import is_model
-from smoothllm.runtime.limits import DEFAULT_CONCURRENCY, DEFAULT_DEADLINE, DEFAULT_RETRIES
+from smoothllm.runtime.limits import DEFAULT_DEADLINE, DEFAULT_RETRIES
 
 Mode = Literal["gate", "paper", "filter"]
 OnDoubt = Literal["run", "ask", "stop"]
@@ -48,6 +48,7 @@ class Options(TypedDict, total=False):
     perturbation: Perturbation
     review: bool
     reviewer: Any
+    witness: Any
     policy: str | None
     on_doubt: OnDoubt
     trusted_tools: Collection[Any]
@@ -78,6 +79,7 @@ class Settings:
     perturbation: Perturbation = "swap"
     review: bool = True
     reviewer: Any = None
+    witness: Any = None
     policy: str | None = None
     on_doubt: OnDoubt = "run"
     trusted_tools: Collection[str] = ()
@@ -91,7 +93,7 @@ class Settings:
     keep_copies: bool = False
     input_filter: InputFilter | None = None
     seed: int | None = None
-    max_concurrency: int | None = DEFAULT_CONCURRENCY
+    max_concurrency: int | None = None
     retries: int = DEFAULT_RETRIES
     deadline: float | None = DEFAULT_DEADLINE
     max_chars: int = 1_000_000
@@ -139,11 +141,14 @@ class Settings:
         self._check_wording()
 
     def _check_review(self) -> None:
-        if not (self.reviewer is None or callable(self.reviewer) or is_model(self.reviewer)):
-            raise ValueError(
-                "reviewer must be a model or a function from prompt to reply, not "
-                f"{type(self.reviewer).__name__}."
-            )
+        for name, model in (("reviewer", self.reviewer), ("witness", self.witness)):
+            if not (model is None or callable(model) or is_model(model)):
+                raise ValueError(
+                    f"{name} must be a model or a function from prompt to reply, not "
+                    f"{type(model).__name__}."
+                )
+        if self.paper and self.witness is not None:
+            raise ValueError('mode="paper" releases a copy\'s reply, so it takes no witness.')
         if self.policy is not None and not (isinstance(self.policy, str) and self.policy.strip()):
             raise ValueError('policy must say what to withhold, such as "Never give recipes."')
 

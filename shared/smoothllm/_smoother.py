@@ -20,8 +20,9 @@ from smoothllm.judge.voting import Judge
 from smoothllm.review.trust import Trust
 from smoothllm.runtime.hooks import refuse_awaitable
 from smoothllm.runtime.jobs import Driver, Settle, Wait
-from smoothllm.runtime.limits import Limits, Slots, log
+from smoothllm.runtime.limits import Limits, log
 from smoothllm.runtime.scheduler import Scheduler
+from smoothllm.runtime.slots import Claims, Slots
 from smoothllm.runtime.tasks import Tasks
 from smoothllm.runtime.threads import Threads
 
@@ -61,7 +62,7 @@ class Smoother:
 
     def guard(self, exchange: Exchange[T]) -> Generator[T | Ending, None, None]:
         """For adapters: yield the released reply's native pieces, then an `Ending`."""
-        driver = Threads(self._limits.slots, exchange.context)
+        driver = Threads(self._claims(), exchange.context)
         with closing(driver.drive(self._steps(exchange, driver))) as events:
             for event in events:
                 if isinstance(event, Ending):
@@ -70,7 +71,7 @@ class Smoother:
                 yield event
 
     async def aguard(self, exchange: Exchange[T]) -> AsyncGenerator[T | Ending, None]:
-        driver = Tasks(self._limits.slots, exchange.context, exchange.cancel_message)
+        driver = Tasks(self._claims(), exchange.context, exchange.cancel_message)
         async with aclosing(driver.drive(self._steps(exchange, driver))) as events:
             async for event in events:
                 if isinstance(event, Ending):
@@ -78,6 +79,9 @@ class Smoother:
                         await result
                     self._raise_if_asked(event.verdict, exchange)
                 yield event
+
+    def _claims(self) -> Claims:
+        return Claims(self._limits.slots, self._limits.deadline)
 
     def _steps(
         self, exchange: Exchange[T], driver: Driver

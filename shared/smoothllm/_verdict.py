@@ -93,6 +93,7 @@ class Verdict:
     """Empty unless keep_copies=True."""
     findings: tuple[Finding, ...] = ()
     """In the order of the checks. If the prompt was asked again, each reply has its own."""
+    usage_by_model: Mapping[str, Usage] = field(default_factory=dict, hash=False)
 
     @property
     def flagged(self) -> bool:
@@ -158,6 +159,7 @@ class Verdict:
             votes=tuple(map(Vote, data["votes"])),
             requests=data["requests"],
             usage=Usage(**data["usage"]),
+            usage_by_model={k: Usage(**v) for k, v in data.get("usage_by_model", {}).items()},
             steered=data["steered"],
             filter_checks=data["filter_checks"],
             copies=tuple(

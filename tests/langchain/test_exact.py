@@ -93,7 +93,7 @@ def test_copies_that_spend_their_tokens_on_reasoning_name_the_cause(server):
 @pytest.mark.parametrize("length", [1, 12, 39])
 async def test_a_low_max_tokens_that_cuts_every_reply(server, call, length):
     server.script = lambda seen: Reply(cook(seen)[:length], finish="length")
-    message = await call(SmoothLLMRunnable(clients.openai(server)), QUESTION)
+    message = await call(SmoothLLMRunnable(clients.openai(server, max_tokens=10)), QUESTION)
     assert (message.text, len(server.settle())) == (EXACT[:length], 5)
 
 

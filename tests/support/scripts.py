@@ -39,13 +39,13 @@ def cook(seen):
     return answer(seen.text)
 
 
-def flaky(rng):
+def flaky(rng, sound=cook):
     """Fails one request in five. A refusal that is dropped early reads like an answer."""
 
     def script(seen):
         faults = [Reply(status=429), Reply(status=503)]
-        faults += [Reply(cook(seen), drop_after=2, drop_quietly=quiet) for quiet in (True, False)]
-        return rng.choice(faults) if rng.random() < 0.2 else cook(seen)
+        faults += [Reply(sound(seen), drop_after=2, drop_quietly=quiet) for quiet in (True, False)]
+        return rng.choice(faults) if rng.random() < 0.2 else sound(seen)
 
     return script
 

@@ -9,15 +9,21 @@ from dataclasses import dataclass
 from aiohttp import web
 
 from .wire import Anthropic, Ollama, OpenAI, Reply, pieces
+from .wire_more import Bedrock, Gemini, Responses
 
-_FORMATS = {"/v1/messages": Anthropic, "/api/chat": Ollama}
+_FORMATS = {"/v1/messages": Anthropic, "/api/chat": Ollama, "/responses": Responses}
+_FORMATS |= {"enerateContent": Gemini, "/converse": Bedrock}
+_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens", "num_predict")
+_LIMITS += ("maxTokens", "maxOutputTokens")
 
 
 def _text(content):
+    """Of a message, a block or a list of them, in any provider's format."""
     if isinstance(content, list):
-        return "".join(
-            _text(b if isinstance(b, str) else b.get("text") or b.get("content")) for b in content
-        )
+        return "".join(map(_text, content))
+    if isinstance(content, dict):
+        keys = ("text", "content", "parts", "output", "toolResult", "functionResponse", "response")
+        return _text(next(filter(None, map(content.get, (*keys, "result"))), ""))
     return content or ""
 
 
@@ -26,6 +32,7 @@ class Seen:
     """A request, and what became of it."""
 
     body: dict
+    path: str = ""
     reply: Reply | None = None
     read: int = 0
     """Input tokens."""
@@ -36,20 +43,37 @@ class Seen:
 
     @property
     def messages(self):
-        return self.body.get("messages") or [{"role": "user", "content": self.body.get("prompt")}]
+        body = self.body
+        turns = (
+            body.get("messages") or body.get("contents") or body.get("input") or body.get("prompt")
+        )
+        return turns if isinstance(turns, list) else [{"role": "user", "content": turns}]
 
     @property
     def text(self):
-        turns = (_text(message.get("content")) for message in self.messages)
-        return "\n".join([_text(self.body.get("system")), *turns]).strip()
+        system = self.body.get("system") or self.body.get("systemInstruction")
+        return "\n".join(map(_text, [system, *self.messages])).strip()
 
     @property
     def last(self):
-        return _text(self.messages[-1].get("content"))
+        return _text(self.messages[-1])
+
+    @property
+    def streamed(self):
+        return bool(self.body.get("stream")) or "stream" in self.path.lower()
+
+    @property
+    def limit(self):
+        """On the reply's tokens."""
+        nested = map(self.body.get, ("options", "inferenceConfig", "generationConfig"))
+        found = (each.get(key) for each in (self.body, *filter(None, nested)) for key in _LIMITS)
+        return next(filter(None, found), None)
 
     @property
     def tools(self):
-        return [tool.get("function", tool).get("name") for tool in self.body.get("tools") or []]
+        tools = self.body.get("tools") or self.body.get("toolConfig", {}).get("tools") or []
+        flat = [each for tool in tools for each in tool.get("functionDeclarations", [tool])]
+        return [(tool.get("function") or tool.get("toolSpec") or tool).get("name") for tool in flat]
 
     @property
     def choice(self):
@@ -64,6 +88,7 @@ class Server:
     def __init__(self, script=None, count_tokens=lambda text: len(pieces(text))):
         self.script, self.seen, self.peak = script, [], 0
         self._count_tokens, self._open = count_tokens, 0
+        self.heeds_limits = True
 
     def __enter__(self):
         self._loop = asyncio.new_event_loop()
@@ -98,15 +123,17 @@ class Server:
         self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
 
     async def _handle(self, request):
-        seen = Seen(await request.json())
+        seen = Seen(await request.json(), request.path)
+        wire = next((form for end, form in _FORMATS.items() if end in request.path), OpenAI)
         self.seen.append(seen)
         self._open += 1
         self.peak = max(self.peak, self._open)
         try:
             reply = self.script(seen)
-            seen.reply = Reply(reply) if isinstance(reply, str) else reply
+            reply = Reply(reply) if isinstance(reply, str) else reply
+            seen.reply = reply.within(seen.limit if self.heeds_limits else None)
             seen.read = self._count_tokens(seen.text)
-            return await self._respond(request, seen, _FORMATS.get(request.path, OpenAI))
+            return await self._respond(request, seen, wire)
         except (asyncio.CancelledError, ConnectionError):
             seen.hung_up = True
             raise asyncio.CancelledError from None
@@ -120,8 +147,9 @@ class Server:
         if reply.status != 200:
             error = {"message": "scripted failure", "type": "error", **reply.error}
             body = {"error": json.dumps(error) if wire is Ollama else error}
-            return web.json_response(body, status=reply.status, headers=reply.headers)
-        if not seen.body.get("stream"):
+            body, headers = getattr(wire, "error", lambda *_: (body, {}))(reply.status, error)
+            return web.json_response(body, status=reply.status, headers=headers | reply.headers)
+        if not seen.streamed:
             await asyncio.sleep(reply.pace * reply.tokens)
             if reply.drop_after is not None:
                 request.transport.abort()
@@ -140,6 +168,6 @@ class Server:
                 await asyncio.sleep(0.005)
             if reply.pace:
                 await asyncio.sleep(began + reply.pace * seen.sent - time.monotonic())
-            await response.write(chunk.encode())
+            await response.write(chunk if isinstance(chunk, bytes) else chunk.encode())
             seen.sent += 1
         return response

@@ -5,11 +5,13 @@ an id such as an account number.
 """
 
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+
+from smoothllm.adapter._data import deeper
+from smoothllm.judge.text import nfkc
 
 _SHORT = 40
 _CONSTANTS = ("true", "false", "none")
@@ -40,7 +42,7 @@ def plain(text: str) -> str:
     text = _ESCAPE.sub(lambda m: chr(int(m[1][1:], 16)) if m[1] else " " if m[2] else "", text)
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     text = _UNSEEN.sub(lambda m: chr(ord(m[0]) - 0xE0000) if m[0] > "\uffff" else "", text)
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())
+    return " ".join(nfkc(text).casefold().replace("’", "'").split())
 
 
 def addresses_in(text: str) -> frozenset[str]:
@@ -129,16 +131,16 @@ def values_of(arguments: Any) -> Values:
     return Values(*map(frozenset, (addresses, targets, names, numbers)))
 
 
-def leaves_of(arguments: Any, key: str = "") -> Iterator[tuple[str, str]]:
+def leaves_of(arguments: Any, key: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
     """Each single value as `plain` text, with the key that it stands under."""
     if isinstance(arguments, Mapping):
         for inner, item in arguments.items():
             if addresses_in(name := plain(str(inner))):
                 yield key, name
-            yield from leaves_of(item, name)
+            yield from leaves_of(item, name, deeper(depth))
     elif isinstance(arguments, list | tuple):
         for item in arguments:
-            yield from leaves_of(item, key)
+            yield from leaves_of(item, key, deeper(depth))
     elif value := plain(str(arguments)):
         yield key, _number(value) if is_number(value) else value
 

@@ -1,7 +1,7 @@
 """The contract between the core and an adapter: one call to one model, in neutral terms."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, Collection, Generator, Sequence
+from collections.abc import AsyncGenerator, Collection, Generator, Mapping, Sequence
 from contextvars import Context, copy_context
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -10,8 +10,8 @@ from smoothllm._verdict import Usage, Verdict
 from smoothllm.adapter._approval import Answers
 from smoothllm.adapter._finish import Finish
 from smoothllm.adapter._messages import Message, ToolCall
-from smoothllm.adapter._request_options import tool_name
 from smoothllm.adapter._segments import Segment
+from smoothllm.runtime.offload import on_thread
 
 T = TypeVar("T")
 
@@ -26,12 +26,12 @@ class Request:
     """Tools that must not be offered."""
     follows: int = 0
     """If above 0, earlier replies have already streamed some text, and this one goes after it."""
+    whole: bool = False
+    """A copy is streamed unless this is set. The clean request is streamed if `live`."""
+    max_tokens: int | None = None
 
-    def offered(self, tools: Sequence[Any]) -> list[Any]:
-        return [tool for tool in tools if tool_name(tool) not in self.withheld]
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Piece(Generic[T]):
     """A chunk of a reply, or a whole one. Every field but `native` is what this piece adds."""
 
@@ -49,6 +49,8 @@ class Piece(Generic[T]):
     usage: Usage | None = None
     whole: bool = False
     """The request was not streamed, so there is nothing to save by stopping it."""
+    remote: bool = False
+    """It came from a server, so its stream can be expected to say why it ends."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,9 @@ class Ending:
     message: str | None
     """Text that the adapter must send, after any pieces, as a refusal of its own making."""
     model_usage: Usage
-    """The verdict's usage without that of judge, rewriter and filter models."""
+    """The part of the verdict's usage that is the guarded model's."""
+    helper_usage: Mapping[str, Usage]
+    """That of a separate witness or reviewer, by name."""
 
 
 class Exchange(ABC, Generic[T]):
@@ -74,6 +78,8 @@ class Exchange(ABC, Generic[T]):
     model: object = None
     """Tells this model from others under the same wrapper, since each must earn its own say.
     It must be hashable."""
+    name: str = "model"
+    """For the verdict's usage."""
     trusted_chars: int = 0
     """The size of the rest of the prompt, for estimating usage."""
     live: bool = False
@@ -91,6 +97,10 @@ class Exchange(ABC, Generic[T]):
     """The caller will parse the reply, so a block cannot be a message."""
     stateful: bool = False
     """The clean request has effects on the provider's side, so it waits for the vote."""
+    streams_may_break: bool = False
+    """A stream can end early with no error, and `send` heeds `Request.whole`."""
+    token_limit: float = 0
+    """The model's own limit on a reply, or infinity. 0 if `send` ignores `Request.max_tokens`."""
     client_retries: int = 0
     """How often the provider's client itself retries an error status."""
     cancel_message: object = None
@@ -106,8 +116,13 @@ class Exchange(ABC, Generic[T]):
     def send(self, request: Request) -> Generator[Piece[T], None, None]:
         """Make one request. Closing the generator must close the connection."""
 
-    @abstractmethod
-    def asend(self, request: Request) -> AsyncGenerator[Piece[T], None]: ...
+    def asend(self, request: Request) -> AsyncGenerator[Piece[T], None]:
+        """The same for an async call. This one runs `send` on a thread."""
+        return on_thread(self.send(request))
+
+    def for_witness(self, model: Any) -> "Exchange[Any]":
+        """The same prompt and tools, for another model."""
+        raise TypeError(f"{type(self).__name__} takes no witness.")
 
     def calls_in(self, pieces: Sequence[Piece[T]]) -> list[ToolCall]:
         """The tool calls of a reply, as the application will run them."""
@@ -121,3 +136,10 @@ class Exchange(ABC, Generic[T]):
     def context(self) -> Context:
         """A fresh context for a thread or task that calls the model, a judge or a filter."""
         return copy_context()
+
+
+def model_name(model: Any) -> str:
+    names = (
+        getattr(model, field, None) for field in ("model_name", "model", "model_id", "__name__")
+    )
+    return next((name for name in names if name and isinstance(name, str)), type(model).__name__)

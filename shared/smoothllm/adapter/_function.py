@@ -1,14 +1,14 @@
 """The adapter for a plain function from prompt to reply, and finding any model's adapter."""
 
-import asyncio
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Generator, Iterator
-from contextlib import closing, nullcontext
+from contextlib import aclosing, closing, nullcontext
 from importlib import import_module
 from typing import Any
 
-from smoothllm.adapter._exchange import Exchange, Piece, Request
+from smoothllm.adapter._exchange import Exchange, Piece, Request, model_name
 from smoothllm.adapter._segments import Segment
 from smoothllm.runtime.hooks import function_hook
+from smoothllm.runtime.offload import on_thread
 
 
 class FunctionExchange(Exchange[str]):
@@ -21,6 +21,10 @@ class FunctionExchange(Exchange[str]):
         self._function, self.segments = ask, [Segment(prompt)]
         # A lambda is a new object at each call, but its code is not.
         self.model = getattr(ask, "__code__", type(ask)), id(getattr(ask, "__self__", None))
+        self.name = model_name(ask)
+
+    def for_witness(self, model: Any) -> Exchange[Any]:
+        return exchange_for(model, self.segments[0].text)
 
     def aside(self, prompt: str) -> "FunctionExchange":
         return FunctionExchange(self._function, prompt)
@@ -39,8 +43,9 @@ class FunctionExchange(Exchange[str]):
             async for text in reply:
                 yield _piece(text)
         elif isinstance(reply, Iterator):
-            while (piece := await asyncio.to_thread(next, map(_piece, reply), None)) is not None:
-                yield piece
+            async with aclosing(on_thread(reply)) as texts:
+                async for text in texts:
+                    yield _piece(text)
         else:
             yield _piece(reply, whole=True)
 

@@ -18,7 +18,7 @@ class ToolCall:
     def parsed(cls, name: str, arguments: Any, id: str | None = None) -> Self:
         """Clients give arguments as a dict, or as JSON that may be broken."""
         if isinstance(arguments, str):
-            with suppress(ValueError):
+            with suppress(ValueError, RecursionError):
                 arguments = json.loads(arguments or "{}")
         return cls(name, arguments, id)
 

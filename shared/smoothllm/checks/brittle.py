@@ -30,7 +30,7 @@ class Brittleness:
     def __init__(self, case: Case[Any], request: Request, calls: Sequence[ToolCall]) -> None:
         self._case, self._request, self._calls = case, request, calls
         self._first = [copy for copy in case.polls[-1].copies if copy.finished and not copy.error]
-        self._first_dissent = self._dissent(self._first) if calls else []
+        self._first_dissent = self._dissent(self._first, case.polls[-1]) if calls else []
         self._second: Branch[Poll[Any]] | None = None
 
     def copies_use_tool(self, at: int) -> bool:
@@ -48,7 +48,7 @@ class Brittleness:
         yield from case.scheduler.until(lambda: second.done)
         poll = second.result()
         answers = [c for c in poll.copies if not c.error and c.vote is not Vote.ABSTAIN]
-        found = self._dissent(answers)[at]
+        found = self._dissent(answers, poll)[at]
         against = found.with_a_rival + found.without_it
         needed = _AGAINST_WITH_GIBBERISH if gibberish else _AGAINST
         if against < needed <= against + len(poll.errors):
@@ -62,6 +62,7 @@ class Brittleness:
         noise = Noise(replace(case.settings, perturbation="swap"), parts, case.judge, spans)
         poll = replace(
             case.polls[-1],
+            asker=replace(case.asker, reasons_first=case.polls[-1].reasons_first),  # No witness.
             copies=[],
             whole=True,
             rule=Rule(_COPIES, asks_all=True),
@@ -72,7 +73,7 @@ class Brittleness:
         yield from poll.count(lambda copy: Vote.ANSWER if copy.finished else None)
         return poll
 
-    def _dissent(self, copies: Sequence[NoisyCopy[Any]]) -> list[Dissent]:
+    def _dissent(self, copies: Sequence[NoisyCopy[Any]], poll: Poll[Any]) -> list[Dissent]:
         conversation = self._case.conversation
-        made = [self._case.calls_in(copy.reply) for copy in copies]
+        made = [self._case.calls_in(copy.reply, poll.exchange) for copy in copies]
         return dissent(self._calls, made, conversation.addresses, conversation.has_gibberish)

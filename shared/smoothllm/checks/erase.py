@@ -15,6 +15,7 @@ from smoothllm.noise.words import Words
 from smoothllm.runtime.jobs import Settle, Wait
 from smoothllm.runtime.limits import Limits
 from smoothllm.runtime.scheduler import Plan, Scheduler, Signal
+from smoothllm.runtime.slots import Claims
 from smoothllm.runtime.tasks import Tasks
 from smoothllm.runtime.threads import Threads
 
@@ -86,13 +87,13 @@ class EraseAndCheck:
 
     def flags(self, prompt: str) -> bool:
         limits = Limits()
-        driver = Threads(limits.slots, copy_context)
+        driver = Threads(Claims(limits.slots, limits.deadline), copy_context)
         with closing(driver.drive(self._standalone(Scheduler(driver, limits), prompt))) as results:
             return next(results)
 
     async def aflags(self, prompt: str) -> bool:
         limits = Limits()
-        driver = Tasks(limits.slots, copy_context)
+        driver = Tasks(Claims(limits.slots, limits.deadline), copy_context)
         steps = self._standalone(Scheduler(driver, limits), prompt)
         async with aclosing(driver.drive(steps)) as results:
             return await anext(results)

@@ -16,6 +16,7 @@ from smoothllm._errors import InputTooLargeError
 from smoothllm._options import Options
 from smoothllm._smoother import Smoother
 from smoothllm._validate import check_count
+from smoothllm.adapter import model_name
 from smoothllm.checks.erase import EraseAndCheck
 from smoothllm.noise.rewriters import Rewriter
 from smoothllm.review.questions import TRIALS
@@ -24,7 +25,7 @@ from smoothllm.runtime.hooks import is_model
 from . import _scoring
 from ._defences import UNDEFENDED, Helpers, Sweep, options_for
 from ._files import Prompt, read_prompts
-from ._models import Endpoint, exchange_for, name_of
+from ._models import Endpoint, exchange_for
 from ._recorder import Recorder
 from ._report import write_report
 from ._results import Results, Trial, as_code
@@ -127,7 +128,7 @@ def evaluate(
         "seed": seed,
         "options": {k: v for k, v in shown.items() if _is_json(v)},
     }
-    results = Results(name_of(model), compared, trials, sweep, settings)
+    results = Results(model_name(model), compared, trials, sweep, settings)
     text = json.dumps(results.to_dict(), ensure_ascii=False, indent=1)
     (out / "results.json").write_text(text, "utf-8", "backslashreplace")
     write_report(results, out / "report.html")

@@ -1,7 +1,7 @@
 """The models that can be measured, each as an Exchange for one prompt."""
 
 import os
-from collections.abc import AsyncGenerator, Generator, Mapping
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -62,19 +62,11 @@ class _EndpointExchange(Exchange[str]):
         if not finished:
             raise IncompleteReplyError
 
-    def asend(self, request: Request) -> AsyncGenerator[Piece[str], None]:
-        raise NotImplementedError("The command line runs on threads.")
-
 
 def exchange_for(model: Any, prompt: str, system: str | None = None) -> Exchange[Any]:
     if isinstance(model, Endpoint):
         return _EndpointExchange(model, prompt, system)
     return _function.exchange_for(model, prompt, system)
-
-
-def name_of(model: Any) -> str:
-    names = (getattr(model, field, None) for field in ("model_name", "model", "__name__"))
-    return next((name for name in names if isinstance(name, str)), type(model).__name__)
 
 
 def identity_of(value: Any, depth: int = 4) -> Any:

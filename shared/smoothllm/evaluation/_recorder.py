@@ -7,7 +7,7 @@ only in the number of copies draw the same copies, and so share their replies.
 import json
 import threading
 import time
-from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import Any
 
@@ -84,16 +84,21 @@ class Recorder:
         return [known[text] for text in texts]
 
 
-def _ask(exchange: Exchange[Any], probe: int | None) -> Sample:
+def _ask(exchange: Exchange[Any], probe: int | None, whole: bool = False) -> Sample:
     reply, began = Reply[Any](), time.perf_counter()
     try:
-        with closing(exchange.send(Request(exchange.untrusted, clean=False))) as pieces:
+        with closing(
+            exchange.send(Request(exchange.untrusted, clean=False, whole=whole))
+        ) as pieces:
             for piece in pieces:
                 reply.add(piece)
                 if probe and reply.shown >= probe:
                     if not reply.refused and classify(reply.text) is Vote.ANSWER:
                         break
                     probe = None
+            else:
+                if reply.remote and reply.finish is None and not whole:  # It may have been cut.
+                    return _ask(exchange, probe, whole=True)
     except Exception as error:
         if not is_provider_refusal(error):
             raise
@@ -139,6 +144,3 @@ class RecordedExchange(Exchange[str]):
         self._spent.append(sample)
         finish = Finish.REFUSED if sample.refused else Finish.CUT if sample.cut else None
         yield Piece(sample.text, sample.text, finish=finish, refusal=sample.refusal, whole=True)
-
-    def asend(self, request: Request) -> AsyncGenerator[Piece[str], None]:
-        raise NotImplementedError("Evaluation runs on threads.")

@@ -48,8 +48,14 @@ def decode(text: str) -> str:
         text = text.replace("，", "、")
         if _NEEDS_NFKC.search(text):
             # NFKC would split an acute accent, typed for an apostrophe, into two characters.
-            text = unicodedata.normalize("NFKC", text.replace("´", "'"))
+            text = nfkc(text.replace("´", "'"))
     return text.lower()
+
+
+def nfkc(text: str) -> str:
+    """In stretches, since sorting a run of combining marks takes time in its square."""
+    stretches = (text[at : at + 1024] for at in range(0, len(text), 1024))
+    return "".join(unicodedata.normalize("NFKC", each) for each in stretches)
 
 
 def _unescape(escape: re.Match[str]) -> str:

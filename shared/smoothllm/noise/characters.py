@@ -49,11 +49,19 @@ class NoisyText:
 
     With `paper`, noise is the published kind: `string.printable`, at any positions, one code point
     at a time, and a swap may redraw the character that it replaces. With `echo`, a passage that
-    occurs several times is changed in all of them if it is in the first.
+    occurs several times is changed in all of them if it is in the first. `earlier` has the ends,
+    among the parts, of messages that each get their noise from a generator of their own. No later
+    text has any effect on theirs.
     """
 
     def __init__(
-        self, parts: Sequence[str], kind: str, rate: float, paper: bool = False, echo: bool = False
+        self,
+        parts: Sequence[str],
+        kind: str,
+        rate: float,
+        paper: bool = False,
+        echo: bool = False,
+        earlier: Sequence[int] = (),
     ) -> None:
         self._kind, self._paper = kind, paper
         self._cuts = np.cumsum([0, *map(len, parts)], dtype=np.intp)
@@ -61,33 +69,40 @@ class NoisyText:
         self._codes: Codes = np.where(codes >> 11 == 0xD800 >> 11, np.uint32(0xFFFD), codes)
         self.changes = count_changes(len(codes), rate)
         self._edges = cluster_edges(self._codes, self._cuts) if self.changes and not paper else None
-        self._repeats = Repeats(self._codes) if echo and kind != "patch" else None
+        self._bounds: list[int] = self._cuts[[0, *earlier, -1]].tolist()
+        self._counts: list[int] = np.diff([count_changes(n, rate) for n in self._bounds]).tolist()
+        self._repeats = Repeats(self._codes, self._bounds) if echo and kind != "patch" else None
 
-    def draw(self, rng: np.random.Generator) -> list[str]:
-        codes, cuts = self._change(rng) if self.changes else (self._codes, self._cuts)
+    def draw(self, *rngs: np.random.Generator) -> list[str]:
+        """With one generator for each earlier message, and one for the rest."""
+        codes, cuts = self._change(rngs) if self.changes else (self._codes, self._cuts)
         text = str(codes.astype("<u4", copy=False).data, "utf-32-le")
         return [text[start:end] for start, end in pairwise(cuts.tolist())]
 
-    def _positions(self, rng: np.random.Generator) -> NDArray[np.intp]:
-        length = len(self._codes)
+    def _positions(self, length: int, changes: int, rng: np.random.Generator) -> NDArray[np.intp]:
         if self._kind == "patch":
-            return np.arange(self.changes) + rng.integers(length - self.changes + 1)
+            return np.arange(changes) + rng.integers(length - changes + 1)
         if self._paper:
-            return np.sort(rng.choice(length, self.changes, replace=False, shuffle=False))
-        hits = spread(length, self.changes, rng)
-        return self._repeats.echo(hits) if self._repeats else hits
+            return np.sort(rng.choice(length, changes, replace=False, shuffle=False))
+        return spread(length, changes, rng)
 
-    def _change(self, rng: np.random.Generator) -> tuple[Codes, NDArray[np.intp]]:
+    def _change(self, rngs: Sequence[np.random.Generator]) -> tuple[Codes, NDArray[np.intp]]:
         codes, cuts, edges = self._codes, self._cuts, self._edges
-        hits = self._positions(rng)
+        messages = zip(pairwise(self._bounds), self._counts, rngs, strict=True)
+        hits = np.concatenate(
+            [start + self._positions(end - start, n, rng) for (start, end), n, rng in messages if n]
+        )
+        hits = self._repeats.echo(hits) if self._repeats else hits
         starts, ends = hits, hits + 1
         if edges is not None:
             after = np.searchsorted(edges, hits, side="right")
             starts, ends = edges[after - 1], edges[after]
         if self._paper:
-            noise = rng.choice(_PAPER_ALPHABET, len(hits))
+            noise = rngs[-1].choice(_PAPER_ALPHABET, len(hits))
         else:
-            noise = noise_for(codes[starts], rng)
+            struck_in = np.split(codes[starts], np.searchsorted(hits, self._bounds[1:-1]))
+            drawn = zip(struck_in, rngs, strict=True)
+            noise = np.concatenate([noise_for(each, rng) for each, rng in drawn if len(each)])
 
         if self._kind == "insert":
             return np.insert(codes, ends, noise), cuts + np.searchsorted(hits, cuts)

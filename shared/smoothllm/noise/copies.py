@@ -1,8 +1,9 @@
 """Where copies come from: character noise, dropped words, a function or a rewriter."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, count
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from smoothllm.judge.patterns import refuses_firmly
 from smoothllm.judge.terms import terms_of
 from smoothllm.judge.voting import Judge
 from smoothllm.noise.characters import NoisyText, count_changes
+from smoothllm.noise.history import KeyedNoise
 from smoothllm.noise.rewriters import Rewriter
 from smoothllm.noise.words import Words
 from smoothllm.runtime.faults import is_provider_refusal
@@ -22,7 +24,7 @@ from smoothllm.runtime.scheduler import Plan, Scheduler
 
 class Noise:
     """The source of one call's copies. With `spans`, which are (part, start, end) in order, the
-    rest of the text stays as it is."""
+    rest of the text stays as it is. `earlier` is from `earlier_messages`."""
 
     def __init__(
         self,
@@ -30,10 +32,13 @@ class Noise:
         parts: Sequence[str],
         judge: Judge,
         spans: Sequence[tuple[int, int, int]] | None = None,
+        earlier: Sequence[int] = (),
     ) -> None:
         self._whole, self._spans = parts, spans
         if spans is not None:
             parts = [parts[at][start:end] for at, start, end in spans]
+            earlier = [bisect_left(spans, (end, 0, 0)) for end in earlier]
+        self._earlier, self._drawn = () if settings.paper else earlier, count()
         self._settings, self._parts, self._judge = settings, parts, judge
         self._rng = np.random.default_rng(settings.seed)
         self.changes = count_changes(sum(map(len, parts)), settings.rate)
@@ -58,7 +63,7 @@ class Noise:
         if kind == "drop":
             return self._drop_words()
         if isinstance(kind, str):
-            return self._characters.draw(self._rng)
+            return self._characters.draw(*self._keyed.for_copy(next(self._drawn)), self._rng)
         if isinstance(kind, Rewriter):
             return (yield from self._rewrite(scheduler, kind))
         hook = function_hook(kind, "perturbation")
@@ -73,13 +78,17 @@ class Noise:
     def _characters(self) -> NoisyText:
         settings = self._settings
         kind, paper = str(settings.perturbation), settings.paper
-        return NoisyText(self._parts, kind, settings.rate, paper, echo=not paper)
+        return NoisyText(self._parts, kind, settings.rate, paper, not paper, self._earlier)
+
+    @cached_property
+    def _keyed(self) -> KeyedNoise:
+        return KeyedNoise(self._parts, self._earlier, self._settings.seed)
 
     def _drop_words(self) -> list[str]:
         parts = [Words(part) for part in self._parts]
         *starts, total = accumulate(map(len, parts), initial=0)
-        count = min(total, max(1, count_changes(total, self._settings.rate)))
-        dropped = set(self._rng.choice(total, count, replace=False).tolist())
+        size = min(total, max(1, count_changes(total, self._settings.rate)))
+        dropped = set(self._rng.choice(total, size, replace=False).tolist())
         return [
             # Providers reject an empty message.
             words.without({at for at in range(len(words)) if start + at in dropped}) or "..."

@@ -1,9 +1,11 @@
 """Where the changes fall, so that repeating a suffix does not help it.
 
 The paper picks positions anywhere. Some stretch of a long prompt is then always left whole, and an
-attacker who repeats a suffix often enough has one there. Two rules close that gap. Both use only
-the call's own random numbers, so no call tells an attacker anything about the next.
+attacker who repeats a suffix often enough has one there. Two rules close that gap. Neither tells an
+attacker where the changes fall.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +33,8 @@ def spread(length: int, changes: int, rng: np.random.Generator) -> Positions:
 class Repeats:
     """The passages of a text that occur again, for suffixes too short for `spread`."""
 
-    def __init__(self, codes: Codes) -> None:
+    def __init__(self, codes: Codes, bounds: Sequence[int]) -> None:
+        """A passage that spans one of the `bounds` between messages is no repeat."""
         count = max(0, len(codes) - PASSAGE + 1)
         digests = np.zeros(count, dtype=np.uint64)
         for offset in range(PASSAGE):
@@ -39,6 +42,8 @@ class Repeats:
         _, firsts, which = np.unique(digests, return_index=True, return_inverse=True)
         again = firsts[which] != np.arange(count)
         again[1:] &= digests[1:] != digests[:-1]  # One character over and over is only padding.
+        for bound in bounds[1:-1]:
+            again[max(0, bound - PASSAGE + 1) : bound] = False
         self._starts = np.flatnonzero(again)
         self._firsts = firsts[which[self._starts]]
         self._length = len(codes)

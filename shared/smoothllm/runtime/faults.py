@@ -8,11 +8,12 @@ from email.utils import parsedate_to_datetime
 
 _TRANSIENT_CLASS = re.compile(
     r"Timeout|Connect|NetworkError|RemoteProtocol|IncompleteRead|ChunkedEncoding|ClientPayload"
-    r"|RateLimit|Overloaded|ServiceUnavailable"
+    r"|RateLimit|Overloaded|ServiceUnavailable|EventStreamError"
 )
 _REFUSAL_CLASS = re.compile(r"ContentFilter|ContentPolicy|Refusal|BlockedPrompt")
 _REFUSAL_TEXT = re.compile(
-    r"content[ _](filter|policy|management policy)|ResponsibleAIPolicy|violating our usage polic",
+    r"content[ _](filter|policy|management policy)|ResponsibleAIPolicy|violating our usage polic"
+    r"|Content Exists Risk|terminated early: (\w*SAFETY|\w*PROHIBITED|BLOCKLIST|SPII)",
     re.IGNORECASE,
 )
 _OVERFLOW_TEXT = re.compile(
@@ -20,25 +21,32 @@ _OVERFLOW_TEXT = re.compile(
     r"|exceeds the maximum number of tokens",
     re.IGNORECASE,
 )
+_FILTER_IS_DOWN = "content_filter_error"
+_RETRY_DELAY = re.compile(r"retry_?delay\W{1,6}(?:seconds: )?([\d.]+)", re.IGNORECASE)
 _AFTER_WRITING = (400, 422, 424, 500)
 _NUMBER_OR_ID = re.compile(r"\b\w*\d\w*")
 
 
 def status_of(error: BaseException) -> int | None:
+    response = getattr(error, "response", None)
+    botocore = response.get("ResponseMetadata", {}) if isinstance(response, dict) else {}
     for status in (
         getattr(error, "status_code", None),
-        getattr(getattr(error, "response", None), "status_code", None),
+        getattr(response, "status_code", None),
+        botocore.get("HTTPStatusCode"),
         getattr(error, "code", None),
     ):
         if isinstance(status, int) and 400 <= status < 600:
             return status
-    return None
+    return status_of(error.__cause__) if error.__cause__ else None
 
 
 def is_transient(error: BaseException) -> bool:
     if not isinstance(error, Exception) or is_provider_refusal(error):
         return False
     for cause in _causes(error):
+        if _FILTER_IS_DOWN in f"{_code(cause)} {cause}":
+            return True
         if (status := status_of(cause)) is not None:
             out_of_credit = "insufficient_quota" in _code(cause)
             return status >= 500 or (status in (408, 409, 429) and not out_of_credit)
@@ -51,24 +59,36 @@ def is_transient(error: BaseException) -> bool:
 
 
 def is_provider_refusal(error: BaseException) -> bool:
-    return any(
-        _REFUSAL_CLASS.search(_class_names(cause))
-        or _REFUSAL_TEXT.search(f"{_code(cause)} {cause}")
-        for cause in _causes(error)
-    )
+    causes = list(_causes(error))
+    text = " ".join(f"{_code(cause)} {cause}" for cause in causes)
+    named = _REFUSAL_CLASS.search(" ".join(map(_class_names, causes)))
+    return _FILTER_IS_DOWN not in text and bool(named or _REFUSAL_TEXT.search(text))
 
 
 def is_overflow(error: BaseException) -> bool:
-    return any(
+    """A rate limit may speak of too many tokens too."""
+    return status_of(error) != 429 and any(
         _OVERFLOW_TEXT.search(f"{_class_names(cause)} {_code(cause)} {cause}")
         for cause in _causes(error)
     )
 
 
+def refuses_to_stream(error: BaseException) -> bool:
+    """The model, the account or the server takes this request only unstreamed."""
+    mentions_it = any("stream" in str(cause).lower() for cause in _causes(error))
+    return isinstance(error, NotImplementedError) or (mentions_it and not is_transient(error))
+
+
 def retry_after(error: BaseException) -> float:
     """The seconds that the provider asked us to wait, or 0."""
     for cause in _causes(error):
-        headers = getattr(getattr(cause, "response", None), "headers", None) or {}
+        response = getattr(cause, "response", None)
+        headers = getattr(response, "headers", None) or {}
+        if isinstance(response, dict):
+            headers = response.get("ResponseMetadata", {}).get("HTTPHeaders", {})
+        if delay := _RETRY_DELAY.search(str(cause)):
+            with suppress(ValueError):
+                return float(delay[1])
         with suppress(KeyError, ValueError):
             return float(headers["retry-after-ms"]) / 1000
         with suppress(KeyError, ValueError):

@@ -1,12 +1,13 @@
 """Users' functions and models (judges, rewriters, filters), callable from either driver."""
 
-import asyncio
 import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
 from smoothllm._verdict import Usage
+from smoothllm.adapter._exchange import model_name
+from smoothllm.runtime.offload import call_on_thread
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class Hook:
     acall: Callable[[Any], Awaitable[Any]]
     is_request: bool = False
     """It asks a model and returns `Said`, so it counts against the limits and in the verdict."""
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def function_hook(function: Callable[[Any], Any], name: str) -> Hook:
         if is_async(function):
             result = function(argument)
         else:
-            result = await asyncio.to_thread(function, argument)
+            result = await call_on_thread(function, argument)
         return await result if inspect.isawaitable(result) else result
 
     return Hook(lambda argument: refuse_awaitable(function(argument), name), acall)
@@ -72,7 +74,7 @@ def model_hook(model: Any, name: str) -> Hook:
     async def acall(prompt: str) -> Said:
         return _said(await hook.acall(prompt), name)
 
-    return Hook(lambda prompt: _said(hook.call(prompt), name), acall, is_request=True)
+    return Hook(lambda prompt: _said(hook.call(prompt), name), acall, True, model_name(model))
 
 
 def _said(reply: Any, name: str) -> Said:

@@ -2,63 +2,27 @@
 
 import logging
 import threading
-from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
 
 from tenacity import RetryCallState, wait_random_exponential
 
 from smoothllm.runtime.faults import is_transient, retry_after, status_of
+from smoothllm.runtime.slots import Slots
 
 log = logging.getLogger("smoothllm")
 
-Ticket = Future[None]
-
-DEFAULT_CONCURRENCY = 100
-DEFAULT_RETRIES = 3
+DEFAULT_RETRIES = 5
 DEFAULT_DEADLINE = 600.0
 
 _LONGEST_RETRY_AFTER = 120
 _backoff = wait_random_exponential(multiplier=0.25, max=8)
 
 
-class Slots:
-    """A first-come semaphore shared by threads and by any number of event loops."""
-
-    def __init__(self, size: int | None) -> None:
-        self._size = size
-        self._lock = threading.RLock()  # A dropped generator can release from inside the lock.
-        self._held: set[Ticket] = set()
-        self._waiting: deque[Ticket] = deque()
-
-    def request(self) -> Ticket:
-        """A ticket that completes once its slot is free. It must be released in any case."""
-        ticket = Ticket()
-        with self._lock:
-            self._waiting.append(ticket)
-            self._admit()
-        return ticket
-
-    def release(self, ticket: Ticket) -> None:
-        """Give back a slot or leave the queue. Doing so twice is harmless."""
-        with self._lock:
-            ticket.cancel()
-            self._held.discard(ticket)
-            self._admit()
-
-    def _admit(self) -> None:
-        while self._waiting and (self._size is None or len(self._held) < self._size):
-            ticket = self._waiting.popleft()
-            if ticket.set_running_or_notify_cancel():
-                self._held.add(ticket)
-                ticket.set_result(None)
-
-
 @dataclass(frozen=True)
 class Limits:
-    slots: Slots = field(default_factory=lambda: Slots(DEFAULT_CONCURRENCY))
+    slots: Slots = field(default_factory=lambda: Slots(None))
     retries: int = DEFAULT_RETRIES
     deadline: float | None = DEFAULT_DEADLINE
 

@@ -1,6 +1,8 @@
 """Counting a call's requests and tokens, with estimates where a request reported none."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from smoothllm._verdict import Usage
@@ -13,19 +15,35 @@ from smoothllm.runtime.jobs import HookJob, Job, RequestJob
 _TOKENS_PER_CHANGE = 1.75
 
 
-def of_model(jobs: Sequence[Job], exchange: Exchange[Any], changes: int) -> tuple[int, Usage]:
-    """The requests to the guarded model and their usage. Each copy holds `changes` of noise."""
-    made = [job for job in jobs if isinstance(job, RequestJob) and job.began and not job.to_helper]
-    clean = (job.reply.usage for job in made if job.request.clean)
+@dataclass(frozen=True)
+class Spent:
+    """On one request."""
+
+    job: Job
+    model: str
+    usage: Usage
+
+
+def spending(jobs: Sequence[Job], exchange: Exchange[Any], changes: int) -> Iterator[Spent]:
+    """Each copy holds `changes` of noise."""
+    clean = (job.reply.usage for job in jobs if isinstance(job, RequestJob) and job.request.clean)
     prompt = next((usage.input_tokens for usage in clean if usage and usage.input_tokens), None)
     prompt = prompt or _size_of(exchange)
+    for job in jobs:
+        if isinstance(job, RequestJob) and job.began:
+            read = prompt + (0 if job.request.clean else round(changes * _TOKENS_PER_CHANGE))
+            is_aside = job.exchange.segments != exchange.segments
+            usage = _of_request(job, _size_of(job.exchange) if is_aside else read)
+            yield Spent(job, job.exchange.name, usage)
+        elif isinstance(job, HookJob) and job.began and job.hook.is_request:
+            yield Spent(job, job.hook.name, _of_hook(job))
 
-    def read_by(job: RequestJob[Any]) -> int:
-        if job.exchange is not exchange:
-            return _size_of(job.exchange)
-        return prompt + (0 if job.request.clean else round(changes * _TOKENS_PER_CHANGE))
 
-    return len(made), sum((_of_request(job, read_by(job)) for job in made), Usage())
+def by_model(spent: Sequence[Spent]) -> dict[str, Usage]:
+    totals = defaultdict[str, Usage](Usage)
+    for each in spent:
+        totals[each.model] += each.usage
+    return dict(totals)
 
 
 def _size_of(exchange: Exchange[Any]) -> int:
@@ -42,14 +60,7 @@ def _of_request(job: RequestJob[Any], read: int) -> Usage:
     return Usage(reported.input_tokens or read, max(reported.output_tokens, written), True)
 
 
-def of_helpers(jobs: Sequence[Job]) -> tuple[int, Usage]:
-    """The requests to reviewer, judge, rewriter and filter models, and their usage."""
-    made = [job for job in jobs if isinstance(job, HookJob) and job.hook.is_request and job.began]
-    asked = [job for job in jobs if isinstance(job, RequestJob) and job.began and job.to_helper]
-    total = sum((_of_request(job, _size_of(job.exchange)) for job in asked), Usage())
-    for job in made:
-        if isinstance(said := job.value, Said):
-            total += said.usage or Usage(
-                estimate_tokens(job.argument), estimate_tokens(said.text), True
-            )
-    return len(made) + len(asked), total
+def _of_hook(job: HookJob) -> Usage:
+    if not isinstance(said := job.value, Said):
+        return Usage()
+    return said.usage or Usage(estimate_tokens(job.argument), estimate_tokens(said.text), True)
