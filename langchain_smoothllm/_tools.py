@@ -24,6 +24,16 @@ class Recipe:
     tools: Sequence[Any] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
     structured: bool = False
+    _latest: list[tuple[Any, AnyRunnable]] = field(default_factory=list, compare=False)
+
+    def applied_to(self, model: Any) -> AnyRunnable:
+        """Turning functions into schemas takes milliseconds, so the last result is kept."""
+        for known, bound in self._latest[:1]:
+            if known is model and unbind(bound)[0] is model:
+                return bound
+        bound = self.apply(model)
+        self._latest[:] = [(model, bound)]
+        return bound
 
     def __repr__(self) -> str:
         return f"Recipe({list(map(tool_name, self.tools))})"
@@ -43,7 +53,7 @@ class Setup:
         recipe: Recipe | None = kwargs.pop(RECIPE, None)
         if recipe is None:
             return cls(leaf.model, {**leaf.kwargs, **kwargs})
-        model, bound = unbind(recipe.apply(leaf.model))
+        model, bound = unbind(recipe.applied_to(leaf.model))
         later = {k: v for k, v in kwargs.items() if k not in recipe.shown or recipe.shown[k] != v}
         return cls(model, {**leaf.kwargs, **bound, **later}, recipe)
 
