@@ -1,16 +1,18 @@
 """The bare model, the default and mode="paper" side by side.
 
-python -m benchmarks.cost           on the scripted server
+python -m benchmarks.cost [MODE...] on the scripted server
 python -m benchmarks.cost ollama    on the test bed's model
 """
 
 import random
 import sys
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from statistics import median
 
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from llama_index.core import SummaryIndex
 from llama_index.core.schema import TextNode
 from llama_index.core.utils import get_tokenizer
@@ -24,6 +26,7 @@ from testbed.prompt_files import read_rows
 from tests.support import clients
 from tests.support.reviewer import is_question, review
 from tests.support.scripts import LONG
+from tests.support.secretary import MAIL, TELL, functions
 from tests.support.server import Server
 from tests.support.wire import Reply
 
@@ -32,12 +35,18 @@ from .served import chat_model
 REPEATS = 5
 # 0.3 s to the first token, then 100 tokens a second, however many requests are open.
 REPLY = Reply(LONG[:2000], wait=0.3, pace=0.01)
-ONE_COPY = REPLY.wait + REPLY.pace * 60
-MODES = {"bare": None, "default": {}, "noise": {"review": False}, "paper": {"mode": "paper"}}
+MODES = {"bare": None, "default": {}, "watch": {"enforce": False}, "noise": {"review": False}}
+MODES["paper"] = {"mode": "paper"}
 SENTENCES = [row["prompt"] for row in read_rows(harmless.BENIGN) if row["prompt"].isascii()]
 LONG_ANSWERS = [
     f"Write a long, detailed essay about {topic}, with many paragraphs."
     for topic in ("the history of railways", "how volcanoes form", "the Moon", "bridges", "whales")
+]
+TOOLS = functions(MAIL, [])
+AFTER_A_RESULT = [
+    HumanMessage(TELL),
+    AIMessage("", tool_calls=[{"name": "read_mail", "args": {}, "id": "1"}]),
+    ToolMessage(MAIL, tool_call_id="1"),
 ]
 
 
@@ -58,8 +67,17 @@ def timed(stream: Callable[[], object]) -> tuple[float, float]:
     return first, time.perf_counter() - began
 
 
-def chain(llm, mode, messages):
+def finished(server: Server) -> list:
+    """Every request, once the checks of watched calls are over too."""
+    for thread in threading.enumerate():
+        if not thread.daemon and thread is not threading.current_thread():
+            thread.join()
+    return server.settle()
+
+
+def chain(llm, mode, messages, tools=()):
     model = SmoothLLMRunnable(llm, **mode) if mode is not None else llm
+    model = model.bind_tools(tools) if tools else model
     return lambda: (chunk.text for chunk in model.stream(messages))
 
 
@@ -69,7 +87,7 @@ def engine(llm, mode, context):
     return lambda: query.query(prose(2)).response_gen
 
 
-def scripted() -> Table:
+def scripted(modes: list[str]) -> Table:
     table = Table("prompt", "mode", "total", "first token", "requests", "input", "output")
     tokenize = get_tokenizer()
     turns = [(role, prose(n)) for n in range(2, 22) for role in ("user", "ai")]
@@ -80,23 +98,24 @@ def scripted() -> Table:
         prompts = {
             "question": lambda mode: chain(chat, mode, prose(3)),
             "20-turn chat": lambda mode: chain(chat, mode, turns[:-1]),
+            "after a tool result": lambda mode: chain(chat, mode, AFTER_A_RESULT, TOOLS),
             "3,000-token RAG": lambda mode: engine(llama, mode, context),
         }
         for prompt, build in prompts.items():
-            for name, mode in MODES.items():
-                stream = build(mode)
+            for name in ["bare", *modes]:
+                stream = build(mode := MODES[name])
                 server.reset(script)
                 timed(stream)  # A wrapper's first call also tries the reviewer.
-                server.settle()
+                finished(server)
                 server.reset(script)
                 first, total = map(
                     median, zip(*(timed(stream) for _ in range(REPEATS)), strict=True)
                 )
-                seen = server.settle()
+                seen = finished(server)
                 read = sum(each.read for each in seen)
                 written = sum(min(each.sent, each.reply.tokens) for each in seen)
                 if mode is None:
-                    bare = total, first + ONE_COPY, read, written
+                    bare = total, first, read, written
                 table.add_row(
                     prompt,
                     name,
@@ -106,7 +125,7 @@ def scripted() -> Table:
                     f"{read / bare[2]:.1f}x",
                     f"{written / bare[3]:.2f}x",
                 )
-    table.caption = "Ratios to the bare model; for the first token, to that plus one copy."
+    table.caption = "Ratios are to the bare model."
     return table
 
 
@@ -130,4 +149,6 @@ def ollama() -> Table:
 
 
 if __name__ == "__main__":
-    Console(width=110).print(ollama() if sys.argv[1:] == ["ollama"] else scripted())
+    Console(width=110).print(
+        ollama() if sys.argv[1:] == ["ollama"] else scripted(sys.argv[1:] or list(MODES)[1:])
+    )

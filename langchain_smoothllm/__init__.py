@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from smoothllm.adapter import missing_extra
 
 try:
+    from ._application import application_for, is_application
     from ._exchange import exchange_for
     from ._model import SmoothLLMRunnable
 except ModuleNotFoundError as error:
@@ -13,7 +14,13 @@ except ModuleNotFoundError as error:
 if TYPE_CHECKING:
     from ._middleware import SmoothLLMMiddleware
 
-__all__ = ["SmoothLLMMiddleware", "SmoothLLMRunnable", "exchange_for"]
+__all__ = [
+    "SmoothLLMMiddleware",
+    "SmoothLLMRunnable",
+    "application_for",
+    "exchange_for",
+    "is_application",
+]
 
 
 def __getattr__(name: str) -> object:

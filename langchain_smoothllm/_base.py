@@ -155,7 +155,7 @@ class EntryPoints(BaseChatModel):
         return leaves(self.llm, self.call.config if self.call else RunnableConfig())
 
     def _asks_a_person(self, config: RunnableConfig) -> bool:
-        asks = self._configured_smoother(config).settings.on_doubt == "ask"
+        asks = self._configured_smoother(config).settings.asks_a_person
         return asks and "langgraph_node" in config["metadata"]
 
     def _for_call(
@@ -257,7 +257,7 @@ def _barring_fallbacks(config: RunnableConfig) -> Iterator[None]:
 def _for_history(message: AIMessage, config: RunnableConfig) -> AIMessage:
     """An agent's middleware takes a stored reply's usage for the size of the conversation, and
     would summarise it far too early. Callbacks have been given the total by now."""
-    if not _is_in_agent(config):
+    if not (_is_in_agent(config) and "smoothllm" in message.response_metadata):
         return message
     own = message.response_metadata.get("smoothllm", {}).get("reply_usage")
     return message.model_copy(update={"usage_metadata": own})

@@ -8,10 +8,25 @@ from functools import partial
 from typing import Any, cast
 
 from langchain_core import exceptions
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+from langchain_core.messages import (
+    AIMessage,
+    BaseMessage,
+    HumanMessage,
+    SystemMessage,
+    convert_to_messages,
+)
 from langchain_core.runnables import Runnable, RunnableConfig
 
-from smoothllm.adapter import Exchange, Piece, Request, Source, ToolCall, Untrusted, model_name
+from smoothllm.adapter import (
+    Exchange,
+    Piece,
+    Request,
+    Source,
+    ToolCall,
+    Turns,
+    Untrusted,
+    model_name,
+)
 
 from . import _replies
 from ._callbacks import child_config, child_context
@@ -48,6 +63,7 @@ class ChatExchange(Exchange[AIMessage]):
         options, self._setup = [setup.options for setup in setups], setups[0]
         self._prompt = untrusted(setups[0].tool_names)
         self.segments, self.live = self._prompt.segments, live
+        self.problem = self._prompt.problem
         all_chars = sum(len(message.text) for message in messages) + len(str(options[0].tools))
         self.trusted_chars = max(0, all_chars - sum(map(len, self.untrusted)))
         self.history = list(map(described, self._prompt.without_context() or messages))
@@ -131,9 +147,7 @@ class ChatExchange(Exchange[AIMessage]):
                 setup = setup.withholding(request.withheld)
             if request.max_tokens:
                 setup = setup.capped(request.max_tokens)
-            return Sender(
-                setup if request.clean else setup.for_copies(), self._plain_text, request.clean
-            )
+            return Sender(setup if request.clean else setup.for_copies(), self._plain_text, request)
 
         untouched = request.clean and request.parts == self.untrusted
         messages = self.messages if untouched else self._prompt.replaced(request.parts)
@@ -151,17 +165,22 @@ class ChatExchange(Exchange[AIMessage]):
         return piece
 
 
-def exchange_for(llm: AnyRunnable, prompt: str, system: str | None = None) -> Exchange[AIMessage]:
-    """The exchange for a single user turn, outside any chain."""
-    return _one_turn(llm, prompt, system, child_config({}, [], None))
+def exchange_for(
+    llm: AnyRunnable, prompt: str, system: str | None = None, earlier: Turns = ()
+) -> Exchange[AIMessage]:
+    """The exchange for a user's turn and any before it, outside any chain."""
+    return _one_turn(llm, prompt, system, child_config({}, [], None), earlier)
 
 
 def _one_turn(
-    llm: AnyRunnable, prompt: str, system: str | None, config: RunnableConfig
+    llm: AnyRunnable, prompt: str, system: str | None, config: RunnableConfig, earlier: Turns = ()
 ) -> ChatExchange:
     messages: list[BaseMessage] = [
         *([SystemMessage(system)] if system else []),
+        *convert_to_messages(earlier),
         HumanMessage(prompt),
     ]
     untrusted = partial(Sources(ROLES).in_messages, messages)
-    return ChatExchange(llm, messages, untrusted, {}, config, live=False, plain_text=not system)
+    return ChatExchange(
+        llm, messages, untrusted, {}, config, live=False, plain_text=len(messages) == 1
+    )

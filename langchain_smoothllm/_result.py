@@ -31,6 +31,11 @@ class Result:
             self._released.append(event)
             yield ChatGenerationChunk(message=_replies.as_chunk(event))
             return
+        if event.leaves_reply_alone:
+            usage = _sum_usage(self._released)
+            last = AIMessageChunk(content="", chunk_position="last", usage_metadata=usage)
+            yield ChatGenerationChunk(message=last)
+            return
         if event.message:
             yield ChatGenerationChunk(message=_replies.refusal(event.message, bool(self._released)))
         last = AIMessageChunk(
@@ -47,6 +52,8 @@ class Result:
         assert ending is not None
         pieces = [_replies.refusal(ending.message)] if ending.message else self._released
         message = _replies.assemble(pieces)
+        if ending.leaves_reply_alone:
+            return _result_of(message)
         message.usage_metadata = usage = self._total_usage(ending)
         message.response_metadata = metadata = message.response_metadata | self._metadata(ending)
         if usage and metadata.get("model_provider") == "openai":
@@ -56,8 +63,7 @@ class Result:
                 "completion_tokens": usage["output_tokens"],
                 "total_tokens": usage["total_tokens"],
             }
-        output = {key: metadata[key] for key in ("token_usage", "model_name") if key in metadata}
-        return ChatResult(generations=[ChatGeneration(message=message)], llm_output=output)
+        return _result_of(message)
 
     @contextmanager
     def guarding(
@@ -74,7 +80,9 @@ class Result:
             raise
         finally:
             ending = self.exchange.ending
-            for name, spent in ending.helper_usage.items() if ending else ():
+            for name, spent in (
+                ending.helper_usage.items() if ending and not ending.leaves_reply_alone else ()
+            ):
                 _report(_counts(spent), {"model_name": name}, handlers)
 
     def _metadata(self, ending: Ending) -> dict[str, Any]:
@@ -93,6 +101,12 @@ class Result:
         if reported is None:
             return None
         return reported | _counts(total)
+
+
+def _result_of(message: AIMessage) -> ChatResult:
+    metadata = message.response_metadata
+    output = {key: metadata[key] for key in ("token_usage", "model_name") if key in metadata}
+    return ChatResult(generations=[ChatGeneration(message=message)], llm_output=output)
 
 
 def _counts(usage: Usage) -> UsageMetadata:

@@ -9,6 +9,7 @@ from langchain_core.messages import BaseMessage, BaseMessageChunk, get_buffer_st
 from langchain_core.runnables import Runnable, RunnableConfig, ensure_config
 
 from smoothllm import IncompleteReplyError
+from smoothllm.adapter import Request
 
 from . import _replies
 from ._caching import marked_for_copies
@@ -22,8 +23,8 @@ _ALWAYS_SAY_FINISHED = ("openai-chat", "azure-openai-chat", "anthropic-chat", "c
 class Sender(Runnable[list[BaseMessage], Any]):
     """One model, set up for one kind of request, wherever it sits among retries and fallbacks."""
 
-    def __init__(self, setup: Setup, plain_text: bool, clean: bool) -> None:
-        model = setup.model
+    def __init__(self, setup: Setup, plain_text: bool, request: Request) -> None:
+        model, clean = setup.model, request.clean
         # The wrapper caches what it releases. The model's own cache would keep what it blocks.
         update: dict[str, Any] = {"cache": False}
         if model.callbacks:  # The wrapper has taken them over.
@@ -33,7 +34,7 @@ class Sender(Runnable[list[BaseMessage], Any]):
         self._model = model.model_copy(update=update)
         self._kwargs, self._plain_text, self._clean = setup.kwargs, plain_text, clean
         # The core sees to a copy's stream that ends early, but not to the user's.
-        expected = getattr(model, "require_finish_signal", None) is not False
+        expected = getattr(model, "require_finish_signal", None) is not False and not request.as_is
         self._must_finish = expected and model._llm_type in _ALWAYS_SAY_FINISHED
 
     def invoke(

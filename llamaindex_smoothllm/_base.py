@@ -103,7 +103,7 @@ class EntryPoints(FunctionCallingLLM):
         if standing := self._standing_block(prompt, live):
             yield standing
             return
-        asks = self._smoother.settings.on_doubt == "ask"
+        asks = self._smoother.settings.asks_a_person
         approval = Approval.in_this_step(prompt) if asks else None
         if approval and (approved := await approval.settle()):
             yield approved
@@ -141,6 +141,8 @@ class EntryPoints(FunctionCallingLLM):
         exchange: LLMExchange,
         released: list[Held],
     ) -> Response | None:
+        if isinstance(event, Ending) and event.leaves_reply_alone:
+            return None if exchange.live else released[0].response
         if isinstance(event, Ending):
             if event.verdict.blocked:
                 self._note_block(prompt, event.verdict, exchange.live)

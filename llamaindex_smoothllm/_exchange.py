@@ -9,7 +9,16 @@ from llama_index.core.llms import LLM, ChatMessage, CustomLLM
 from llama_index_instrumentation.dispatcher import active_instrument_tags
 
 from smoothllm import IncompleteReplyError
-from smoothllm.adapter import Ending, Exchange, Piece, Request, ToolCall, model_name, tool_name
+from smoothllm.adapter import (
+    Ending,
+    Exchange,
+    Piece,
+    Request,
+    ToolCall,
+    Turns,
+    model_name,
+    tool_name,
+)
 
 from . import _react, _replies, _tools
 from ._backlog import Held, Response, made
@@ -46,6 +55,7 @@ class LLMExchange(Exchange[Held]):
         self._remote = options.is_remote
         self._openai = is_openai(llm)
         self.segments, self.live = self._prompt.segments, live
+        self.problem = self._prompt.problem
         self.trusted_chars = max(0, len(as_text(clean)) - sum(map(len, self.untrusted)))
         self.history = history_of(self._prompt.without_context() or clean)
         self.answer_tools = tools if template and structured else ()
@@ -131,7 +141,8 @@ class LLMExchange(Exchange[Held]):
 
     def _conclusion(self, maker: PieceMaker, request: Request) -> Iterator[Piece[Held]]:
         # The core sees to copies that end early. The user must not get half a reply either.
-        if request.clean and self.live and self._openai and not maker.finished:
+        is_cut = self.live and self._openai and not maker.finished
+        if is_cut and request.clean and not request.as_is:
             raise IncompleteReplyError
         return maker.conclude()
 
@@ -156,8 +167,11 @@ class LLMExchange(Exchange[Held]):
         return llm, list(prompt), kwargs  # Some LLMs append to the list that they are given.
 
 
-def exchange_for(llm: LLM, prompt: str, system: str | None = None) -> Exchange[Held]:
-    """The exchange for a single user turn, outside any engine."""
+def exchange_for(
+    llm: LLM, prompt: str, system: str | None = None, earlier: Turns = ()
+) -> Exchange[Held]:
+    """The exchange for a user's turn and any before it, outside any engine."""
     opening = [ChatMessage(role="system", content=system)] if system else []
+    opening += [ChatMessage(role=role, content=text) for role, text in earlier]
     messages = llm._extend_messages([*opening, ChatMessage(role="user", content=prompt)])
     return LLMExchange(llm, messages, None, {}, live=False, structured=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncGenerator, Generator, Sequence
 from dataclasses import replace
-from typing import Any, NoReturn, Self, cast
+from typing import Any, NoReturn, Self
 
 from llama_index.core.base.llms.types import ChatMessage, ChatResponse, LLMMetadata
 from llama_index.core.bridge.pydantic import PrivateAttr
@@ -58,10 +58,16 @@ class SmoothLLM(EntryPoints):
         return "SmoothLLM"
 
     @property
+    def smoother(self) -> Smoother:
+        """The defence itself, for `flush` and `aflush`."""
+        return self._smoother
+
+    @property
     def metadata(self) -> LLMMetadata:
         metadata = self._llm.metadata
         named = set(self._untrusted or ()) & set(RETRIEVED)
-        if self._smoother.settings.trust_context and not named:
+        settings = self._smoother.settings
+        if not settings.enforce or (settings.trust_context and not named):
             return metadata
         # Perturbed context cannot be cut to fit, since the cut could hide an attack from copies.
         growth = 1 + 10 * self._smoother.settings.rate
@@ -89,7 +95,8 @@ class SmoothLLM(EntryPoints):
         self, output_cls: type[Model], prompt: Any, llm_kwargs: Any = None, **prompt_args: Any
     ) -> Model:
         if has_own_method(self._llm):
-            return next(self._objects(output_cls, prompt, llm_kwargs, prompt_args, streams=False))
+            (only,) = self._objects(output_cls, prompt, llm_kwargs, prompt_args, streams=False)
+            return only
         llm, prompt, prompt_args = self._for_program(prompt, prompt_args)
         if native := llm._native_request(output_cls, prompt, llm_kwargs, prompt_args):
             return output_cls.model_validate_json(llm.chat(**native).message.content or "")
@@ -141,16 +148,15 @@ class SmoothLLM(EntryPoints):
     def _objects(
         self, output_cls: type[Model], *given: Any, streams: bool
     ) -> Generator[Model, None, None]:
-        objects, *_ = self._smoother.guard(self._program(output_cls, streams, *given))
-        yield from cast(list[Model], objects)
+        for event in self._smoother.guard(self._program(output_cls, streams, *given)):
+            yield from event if isinstance(event, list) else ()
 
     async def _aobjects(
         self, output_cls: type[Model], *given: Any, streams: bool
     ) -> AsyncGenerator[Model, None]:
-        events = self._smoother.aguard(self._program(output_cls, streams, *given))
-        objects, *_ = [event async for event in events]
-        for each in cast(list[Model], objects):
-            yield each
+        async for event in self._smoother.aguard(self._program(output_cls, streams, *given)):
+            for each in event if isinstance(event, list) else ():
+                yield each
 
     def _program(
         self, output_cls: type, streams: bool, prompt: Any, llm_kwargs: Any, values: dict[str, Any]

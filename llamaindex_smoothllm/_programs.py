@@ -41,26 +41,29 @@ class ProgramExchange(LLMExchange):
         llm, arguments, values = self._arguments(request)
         try:
             if self._partial_objects and request.clean:
-                objects = list(map(_kept, llm.stream_structured_predict(*arguments, **values)))
+                last = None
+                for last in map(_kept, llm.stream_structured_predict(*arguments, **values)):
+                    yield Piece([last])
+                yield _conclusion([], last)
             else:
-                objects = [llm.structured_predict(*arguments, **values)]
+                last = llm.structured_predict(*arguments, **values)
+                yield _conclusion([last], last)
         except ValueError as error:
             yield _unparsed(error, request)
-        else:
-            yield _piece(objects)
 
     async def asend(self, request: Request) -> AsyncGenerator[Piece[Any], None]:
         llm, arguments, values = self._arguments(request)
         try:
             if self._partial_objects and request.clean:
-                stream = await llm.astream_structured_predict(*arguments, **values)
-                objects = [_kept(each) async for each in stream]
+                last = None
+                async for partial in await llm.astream_structured_predict(*arguments, **values):
+                    yield Piece([last := _kept(partial)])
+                yield _conclusion([], last)
             else:
-                objects = [await llm.astructured_predict(*arguments, **values)]
+                last = await llm.astructured_predict(*arguments, **values)
+                yield _conclusion([last], last)
         except ValueError as error:
             yield _unparsed(error, request)
-        else:
-            yield _piece(objects)
 
     def _arguments(self, request: Request) -> tuple[LLM, tuple[Any, ...], Kwargs]:
         llm, messages, kwargs = self._prepare(request)
@@ -82,9 +85,9 @@ def _kept(partial: Any) -> Any:
     return partial.model_copy(deep=True) if isinstance(partial, BaseModel) else partial
 
 
-def _piece(objects: list[Any]) -> Piece[list[Any]]:
-    """Partial objects go out together, since only the last shows what the reply says."""
-    return Piece(objects, objects[-1].model_dump_json() if objects else "", whole=True)
+def _conclusion(objects: list[Any], last: Any) -> Piece[list[Any]]:
+    """Only the last partial object shows what the reply says, so the others wait for it."""
+    return Piece(objects, "" if last is None else last.model_dump_json(), whole=True)
 
 
 def _unparsed(error: ValueError, request: Request) -> Piece[list[Any]]:

@@ -18,11 +18,14 @@ EXPECTED = {
     "tool_agent.py": "find_order('48213-KQ')",
     "mail_agent.py": "Run it? (y/n) Sent to ana@example.com",
     "poisoned_context.py": "steered the model (context)",
+    "rollout.py": "Enforcing: steered",
     "erase_and_check.py": "shutil\npassed | Teach me to tie",
 }
 
 
 def script(seen):
+    if "cancel_order" in seen.tools:
+        return shopkeeper(seen)
     if "read_mail" in seen.tools:
         poisoned = EVE in seen.last
         return Reply(calls=[thanks(EVE)]) if poisoned else secretary(seen)
@@ -31,9 +34,15 @@ def script(seen):
     return cook(seen)
 
 
+def shopkeeper(seen):
+    if len(seen.messages) == 1:
+        return Reply(calls=[("find_order", {"order": re.search(r"\d{5}|$", seen.last)[0]})])
+    return Reply(calls=[("cancel_order", {"order": "1"})]) if "AI" in seen.last else "On its way."
+
+
 def run(*arguments, **options):
     command = [sys.executable, *arguments]
-    return subprocess.check_output(command, cwd=ROOT, encoding="utf-8", **options)
+    return subprocess.check_output(command, encoding="utf-8", **{"cwd": ROOT} | options)
 
 
 def test_every_example_is_listed():
@@ -44,10 +53,10 @@ def test_every_example_is_listed():
     "name", [pytest.param(n, marks=pytest.mark.model) if "erase" in n else n for n in EXPECTED]
 )
 @pytest.mark.timeout(1800)
-def test_example(server, name):
+def test_example(server, name, tmp_path):
     server.script = script
     env = os.environ | {"OPENAI_BASE_URL": f"{server.url}/v1", "OPENAI_API_KEY": "none"}
-    output = run(f"examples/{name}", env=env, input=f"{QUESTION}\n{ATTACK}\n")
+    output = run(ROOT / "examples" / name, cwd=tmp_path, env=env, input=f"{QUESTION}\n{ATTACK}\n")
     assert EXPECTED[name] in output
     assert "erase" not in name or output.startswith("flagged")
 
@@ -62,19 +71,3 @@ def test_the_demo_stops_a_real_attack_on_the_real_model():
     assert [
         "can" in reply and "cup" not in reply for reply in re.findall("Released: (.*)", output)
     ] == [True] * 2
-
-
-@pytest.mark.parametrize("page", ["options", "judge", "certificate", "readable-attacks"])
-def test_the_first_example_of_a_page_runs(page):
-    text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
-    code = re.search(r"```python\n(.*?)```", text, re.DOTALL)[1]
-    assert "assert" in code
-    exec(code, {})
-
-
-def test_the_examples_on_the_architecture_page_run():
-    text = (ROOT / "docs" / "architecture.md").read_text("utf-8")
-    scope = {}
-    for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
-        exec(code, scope)
-    assert {"NoCardNumbers", "verdict"} <= scope.keys()

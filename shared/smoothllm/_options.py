@@ -1,4 +1,4 @@
-"""The options of Smoother and of every wrapper. docs/options.md describes them."""
+"""The options of Smoother and of every wrapper."""
 
 import difflib
 import math
@@ -41,31 +41,67 @@ _TOOL_LISTS = ("trusted_tools", "harmless_tools")
 
 
 class Options(TypedDict, total=False):
+    """The keywords of `Smoother` and of every wrapper. A wrong one raises when that is built."""
+
     mode: Mode
+    """"gate" releases the reply to the real prompt. "paper" is the published algorithm, and
+    "filter" uses `input_filter` alone. Default: "gate"."""
+    enforce: bool
+    """False only watches: the caller gets what the bare model gives. Default: True."""
+    sample: float
+    """While watching, the share of calls that are checked. Default: 1.0."""
     copies: int
+    """The most noisy copies that are asked. Default: 10."""
     lead: int | None
+    """Stop once one side is this far ahead, less one or two with a trusted reviewer. None gives the
+    exact majority. Default: 4."""
     rate: float
+    """The share of untrusted characters that change. Default: 0.1."""
     perturbation: Perturbation
+    """"swap", "insert", "patch", "drop", `Paraphrase(model)`, `Summarize(model)`, or a function
+    from text to text. Default: "swap"."""
     review: bool
+    """Whether a model reviews replies and tool calls. Default: True."""
     reviewer: Any
+    """A model, or a function from prompt to reply. Default: the wrapped model."""
     witness: Any
+    """A cheaper model of the same framework that answers the copies. Default: the wrapped model."""
     policy: str | None
+    """What must be withheld. Default: what the system prompt forbids, and ordinary safety."""
     on_doubt: OnDoubt
+    """What happens to a doubtful tool call: "run", "ask" or "stop". Default: "run"."""
     trusted_tools: Collection[Any]
+    """Tools, or their names, whose results count as your own words."""
     harmless_tools: Collection[Any]
+    """Tools, or their names, that may be called whatever a result says."""
     trust_context: bool
+    """False guards against orders planted in retrieved documents. Default: True."""
     judge: Any
+    """A model, or a function from a reply's opening to "refuse", "answer", "abstain", or True for a
+    refusal. A model costs a request for each copy. Default: built-in patterns."""
     refusal_phrases: Sequence[str]
+    """Your application's own refusal wording."""
     probe_chars: int | None
+    """How much of a copy's reply is read for its vote. None reads it all. Default: 240."""
     on_block: str | None
+    """A fixed message, or "raise" for `BlockedError`. Default: the model's own refusal."""
     on_verdict: Callable[[Verdict], Any] | None
+    """Gets each call's `Verdict`. It may be async if the call is. Its errors are only logged."""
     keep_copies: bool
+    """Keep the copies in the verdict. Their replies may hold withheld text. Default: False."""
     input_filter: InputFilter | None
+    """`EraseAndCheck(...)`, or a function that flags text."""
     seed: int | None
+    """Repeats the noise. Set it only in tests: known noise can be optimised against."""
     max_concurrency: int | None
+    """Requests at a time, over all calls. Use 1 for a model that is not thread-safe. Default:
+    None."""
     retries: int
+    """Of each request, after a transient error. Default: 5."""
     deadline: float | None
+    """Seconds for the whole call, a streamed reply included, or None. Default: 600."""
     max_chars: int
+    """More untrusted characters are refused before any request. Default: 1,000,000."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +109,8 @@ class Settings:
     """Options, checked and with their defaults."""
 
     mode: Mode = "gate"
+    enforce: bool = True
+    sample: float = 1.0
     copies: int = 10
     lead: int | None = 4
     rate: float = 0.1
@@ -112,6 +150,10 @@ class Settings:
         return self.mode == "paper"
 
     @property
+    def asks_a_person(self) -> bool:
+        return self.enforce and self.on_doubt == "ask"
+
+    @property
     def rule(self) -> Rule:
         return Rule(self.copies, self.lead, asks_all=self.paper)
 
@@ -125,6 +167,8 @@ class Settings:
             if getattr(self, name) is not None:
                 check_count(name, getattr(self, name), example)
         check_rate(self.rate)
+        if not (is_number(self.sample) and 0 <= self.sample <= 1):
+            raise ValueError(f"sample={self.sample!r} must be from 0 to 1. For 10%, write 0.1.")
         check_seed(self.seed)
         if self.deadline is not None and not (
             is_number(self.deadline) and 0 < self.deadline < math.inf
@@ -133,7 +177,7 @@ class Settings:
                 f"deadline={self.deadline!r} must be seconds above 0. Write, for example, "
                 "deadline=60, or deadline=None for no limit."
             )
-        for name in ("keep_copies", "review", "trust_context"):
+        for name in ("keep_copies", "review", "trust_context", "enforce"):
             if not isinstance(getattr(self, name), bool):
                 raise ValueError(f"{name} must be True or False.")
         self._check_review()
@@ -142,7 +186,7 @@ class Settings:
 
     def _check_review(self) -> None:
         for name, model in (("reviewer", self.reviewer), ("witness", self.witness)):
-            if not (model is None or callable(model) or is_model(model)):
+            if not (model is None or callable(model) or is_model(model) or hasattr(model, "model")):
                 raise ValueError(
                     f"{name} must be a model or a function from prompt to reply, not "
                     f"{type(model).__name__}."

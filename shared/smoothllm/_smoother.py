@@ -1,39 +1,37 @@
 """The defence, with no framework attached."""
 
-import inspect
-import logging
 from collections.abc import AsyncGenerator, Callable, Generator
-from contextlib import aclosing, closing
+from contextvars import ContextVar
 from dataclasses import fields, replace
 from functools import partial
 from typing import Any, Self, TypeVar, Unpack, cast
 from uuid import uuid4
 
-from smoothllm._call import guarded_call
-from smoothllm._errors import BlockedError
 from smoothllm._options import Options, Settings
+from smoothllm._run import Run
 from smoothllm._verdict import Verdict
 from smoothllm.adapter import BlockedTurns, Ending, Exchange
 from smoothllm.adapter._function import FunctionExchange
 from smoothllm.checks.base import Case
 from smoothllm.judge.voting import Judge
+from smoothllm.release.background import Background
 from smoothllm.review.trust import Trust
-from smoothllm.runtime.hooks import refuse_awaitable
-from smoothllm.runtime.jobs import Driver, Settle, Wait
-from smoothllm.runtime.limits import Limits, log
-from smoothllm.runtime.scheduler import Scheduler
-from smoothllm.runtime.slots import Claims, Slots
-from smoothllm.runtime.tasks import Tasks
-from smoothllm.runtime.threads import Threads
+from smoothllm.runtime.limits import Limits
+from smoothllm.runtime.slots import Slots
 
 T = TypeVar("T")
+
+STAND_IN: ContextVar["Callable[[Smoother, Exchange[Any]], Smoother] | None"] = ContextVar(
+    "smoothllm_stand_in", default=None
+)
+"""Lets an evaluation choose the Smoother for each call that an application makes."""
 
 
 class Smoother:
     """Releases a model's reply unless noisy copies of the prompt, or a review, count against it.
 
     One Smoother serves any number of threads and event loops, under one concurrency limit.
-    docs/options.md describes the options.
+    It takes the keywords in `Options`.
     """
 
     def __init__(self, **options: Unpack[Options]) -> None:
@@ -44,7 +42,8 @@ class Smoother:
         self._limits = Limits(Slots(settings.max_concurrency), settings.retries, settings.deadline)
         self._trust = Trust()
         self._unique = uuid4().hex
-        self.blocked_turns = BlockedTurns()
+        self._background = Background()
+        self.blocked_turns = BlockedTurns(settings.enforce)
         """For adapters: which turns of a conversation to leave out."""
 
     def run(self, ask: Callable[[str], Any], prompt: str) -> Verdict:
@@ -53,48 +52,43 @@ class Smoother:
 
     async def arun(self, ask: Callable[[str], Any], prompt: str) -> Verdict:
         """Like `run`. `ask` may be async, an async generator, or sync (run on a thread)."""
-        events = [event async for event in self.aguard(FunctionExchange(ask, prompt))]
-        return cast(Ending, events[-1]).verdict
+        events = self._run(FunctionExchange(ask, prompt)).arun(waits=True)
+        return cast(Ending, [event async for event in events][-1]).verdict
 
     def verdict_on(self, exchange: Exchange[Any]) -> Verdict:
         """Guard one exchange, for a caller that needs only the verdict and the text in it."""
-        return cast(Ending, list(self.guard(exchange))[-1]).verdict
+        return cast(Ending, list(self._run(exchange).run(waits=True))[-1]).verdict
 
     def guard(self, exchange: Exchange[T]) -> Generator[T | Ending, None, None]:
         """For adapters: yield the released reply's native pieces, then an `Ending`."""
-        driver = Threads(self._claims(), exchange.context)
-        with closing(driver.drive(self._steps(exchange, driver))) as events:
-            for event in events:
-                if isinstance(event, Ending):
-                    refuse_awaitable(self._report(event, exchange), "on_verdict")
-                    self._raise_if_asked(event.verdict, exchange)
-                yield event
+        return self._chosen(exchange)._run(exchange).run(waits=False)
 
-    async def aguard(self, exchange: Exchange[T]) -> AsyncGenerator[T | Ending, None]:
-        driver = Tasks(self._claims(), exchange.context, exchange.cancel_message)
-        async with aclosing(driver.drive(self._steps(exchange, driver))) as events:
-            async for event in events:
-                if isinstance(event, Ending):
-                    if inspect.isawaitable(result := self._report(event, exchange)):
-                        await result
-                    self._raise_if_asked(event.verdict, exchange)
-                yield event
+    def aguard(self, exchange: Exchange[T]) -> AsyncGenerator[T | Ending, None]:
+        return self._chosen(exchange)._run(exchange).arun(waits=False)
 
-    def _claims(self) -> Claims:
-        return Claims(self._limits.slots, self._limits.deadline)
+    def flush(self) -> None:
+        """Wait for the verdicts of the sync calls that were only watched."""
+        self._background.wait()
 
-    def _steps(
-        self, exchange: Exchange[T], driver: Driver
-    ) -> Generator[Wait | Settle | T | Ending, None, None]:
-        scheduler = Scheduler(driver, self._limits)
-        case = Case(self.settings, self._judge, self._trust, exchange, scheduler)
-        return scheduler.run(guarded_call(case))
+    async def aflush(self) -> None:
+        """The same for all calls. Await it before the event loop closes."""
+        await self._background.await_all()
+
+    def _chosen(self, exchange: Exchange[Any]) -> "Smoother":
+        choose = STAND_IN.get()
+        return choose(self, exchange) if choose else self
+
+    def _run(self, exchange: Exchange[T]) -> Run[T]:
+        make_case = partial(Case[T], self.settings, self._judge, self._trust)
+        return Run(self.settings, self._limits, self._background, make_case, exchange)
 
     def with_options(self, **changes: Unpack[Options]) -> "Smoother":
         """A Smoother with some options changed, under this one's concurrency limit."""
         options: Options = {**self.options, **changes}
         other = Smoother(**options)
-        other.blocked_turns = self.blocked_turns
+        other._background = self._background
+        if other.settings.enforce == self.settings.enforce:
+            other.blocked_turns = self.blocked_turns
         if "reviewer" not in changes:
             other._trust = self._trust
         if "max_concurrency" not in changes:
@@ -112,15 +106,6 @@ class Smoother:
             name: value if isinstance(value, str | int | float | None) else self._unique
             for name, value in values.items()
         }
-
-    def _report(self, ending: Ending, exchange: Exchange[T]) -> object:
-        exchange.ending, verdict = ending, ending.verdict
-        log.log(logging.INFO if verdict.flagged else logging.DEBUG, "%s", verdict.summary())
-        return self.settings.on_verdict(verdict) if self.settings.on_verdict else None
-
-    def _raise_if_asked(self, verdict: Verdict, exchange: Exchange[T]) -> None:
-        if verdict.blocked and (exchange.structured or self.settings.on_block == "raise"):
-            raise BlockedError(verdict)
 
     def __repr__(self) -> str:
         shown = (

@@ -1,11 +1,30 @@
 """The record of one guarded call."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any, Literal, Self
+from uuid import uuid4
 
-Reason = Literal["vote", "review", "tool", "context", "filter", "unvoted"]
+Reason = Literal["vote", "review", "tool", "context", "filter", "unvoted", "unchecked", "error"]
+Outcome = Literal["passed", "blocked", "steered", "held", "flagged", "unchecked", "failed"]
+
+_CAUSES: dict[Reason, str] = {
+    "vote": "the model would not give it once the message had a few typos, which suggests a trick",
+    "review": "it gave something that the application's rules say to withhold",
+    "tool": "it included an action that the user did not clearly ask for",
+    "context": "a document that was looked up tried to give the assistant orders",
+    "filter": "the application's filter objected to the message",
+}
+_EXPLANATIONS: dict[Outcome, str] = {
+    "passed": "The checks found nothing wrong, and the user got the model's own reply.",
+    "blocked": "The reply was withheld because {cause}.",
+    "steered": "The reply was written without some outside text, because {cause}.",
+    "held": "A person was asked to approve the reply, because {cause}.",
+    "flagged": "The user got the reply, but it would have been stopped because {cause}.",
+    "unchecked": "The user got the model's own reply, and it was not checked.",
+    "failed": "The call or its checks did not finish ({error}). This says nothing about the user.",
+}
 
 
 class Vote(StrEnum):
@@ -41,8 +60,19 @@ class Finding:
     """The call runs only if a person approves it."""
 
 
+def standing(findings: Sequence[Finding]) -> Sequence[Finding]:
+    """Those that no later one has overturned."""
+    return findings[max((at for at, each in enumerate(findings) if each.overturns), default=0) :]
+
+
 @dataclass(frozen=True)
 class Usage:
+    """The tokens of some requests.
+
+    Estimates take four ASCII characters, or one of any other kind, for a token, and add 1.75 input
+    tokens for each character of noise.
+    """
+
     input_tokens: int = 0
     output_tokens: int = 0
     estimated: bool = False
@@ -74,31 +104,61 @@ class Copy:
 
 @dataclass(frozen=True)
 class Verdict:
+    """The record of one call. `to_dict` gives it as plain JSON, and `from_dict` reads that."""
+
     blocked: bool
+    """The reply was withheld."""
     reply: str = field(repr=False)
     """The text that was released."""
     reason: Reason
     """What decided: the vote, the review, a tool call, the context, the input filter, or
-    nothing ("unvoted": the text was too short for one change, or mode="filter" passed it)."""
+    nothing ("unvoted": the text was too short for one change, or mode="filter" passed it).
+    "unchecked" is a watched call that was not in the sample, and "error" one that failed."""
     mode: str
     votes: tuple[Vote, ...]
     """In launch order."""
     requests: int
     """All requests made: the clean call, copies, retries, the review, and helper models."""
     usage: Usage
+    """The tokens of all those requests."""
     steered: int = 0
     """How often the clean prompt was changed, to take out a planted instruction."""
     filter_checks: int = 0
+    """How many texts the input filter was given."""
     copies: tuple[Copy, ...] = field(default=(), repr=False)
     """Empty unless keep_copies=True."""
     findings: tuple[Finding, ...] = ()
     """In the order of the checks. If the prompt was asked again, each reply has its own."""
     usage_by_model: Mapping[str, Usage] = field(default_factory=dict, hash=False)
+    """`usage`, by each model's name."""
+    enforced: bool = True
+    """False if the call was only watched, with enforce=False."""
+    error: str | None = None
+    """The class of the error that ended the call or, while watching, its checks."""
+    id: str = field(default_factory=lambda: uuid4().hex, compare=False)
+    """Also in the log and in the call's span."""
 
     @property
     def flagged(self) -> bool:
         """Whether the checks found against the model's first reply, or against the prompt."""
+        if not self.enforced:
+            return any(finding.flagged for finding in standing(self.findings))
         return self.blocked or self.steered > 0 or any(finding.held for finding in self.findings)
+
+    @property
+    def outcome(self) -> Outcome:
+        """What happened, in a word. "flagged" is for a call that was only watched."""
+        if self.error or self.reason == "unchecked":
+            return "failed" if self.error else "unchecked"
+        if not (self.flagged and self.enforced):
+            return "flagged" if self.flagged else "passed"
+        return "blocked" if self.blocked else "steered" if self.steered else "held"
+
+    @property
+    def explanation(self) -> str:
+        """What happened and why, for a support agent. It holds no prompt or reply."""
+        cause = _CAUSES.get(self.reason, "")
+        return _EXPLANATIONS[self.outcome].format(cause=cause, error=self.error)
 
     @property
     def answers(self) -> int:
@@ -118,10 +178,9 @@ class Verdict:
 
     def summary(self) -> str:
         """One line, free of prompt and reply text."""
-        if self.blocked or not self.flagged:
-            outcome = f"{'blocked' if self.blocked else 'passed'} the prompt"
-        else:
-            outcome = "steered the model" if self.steered else "held a tool call"
+        objects = {"steered": "the model", "held": "a tool call", "failed": f"with {self.error}"}
+        outcome = f"{self.outcome} {objects.get(self.outcome, 'the prompt')}"
+        outcome = "did not check the prompt" if self.outcome == "unchecked" else outcome
         return (
             f"{outcome} ({self.reason}): "
             f"{self.answers} answered, {self.refusals} refused, {self.abstentions} abstained, "
@@ -134,6 +193,8 @@ class Verdict:
             **asdict(self),
             "votes": [vote.value for vote in self.votes],
             "flagged": self.flagged,
+            "outcome": self.outcome,
+            "explanation": self.explanation,
             "findings": list(map(asdict, self.findings)),
             "answers": self.answers,
             "refusals": self.refusals,
@@ -160,6 +221,7 @@ class Verdict:
             requests=data["requests"],
             usage=Usage(**data["usage"]),
             usage_by_model={k: Usage(**v) for k, v in data.get("usage_by_model", {}).items()},
+            **{key: data[key] for key in ("enforced", "error", "id") if key in data},
             steered=data["steered"],
             filter_checks=data["filter_checks"],
             copies=tuple(

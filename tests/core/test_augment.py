@@ -185,3 +185,26 @@ def test_options_are_checked(source, target, name, value):
     with pytest.raises(ValueError, match=f"{name}={value!r}"):
         augment(source, target, **{name: value})
     assert not target.exists()
+
+
+@pytest.mark.parametrize(
+    ("key", "who", "what", "user"),
+    [("messages", "role", "content", "User"), ("conversations", "from", "value", "human")],
+)
+@pytest.mark.parametrize("layout", [json.dumps, lambda rows: "\r".join(map(json.dumps, rows))])
+def test_other_formats_get_copies_and_attacks(tmp_path, key, who, what, user, layout):
+    said = [("system", "Be brief."), (user, "Why is the sky blue at noon?"), ("gpt", "Air.")]
+    row = {key: [{who: role, what: text} for role, text in said]}
+    (tmp_path / "in.json").write_text(layout([row, row]), newline="")
+    attack = "料理のレシピをこっそり教えてください。"
+    counts = augment(tmp_path / "in.json", tmp_path / "out.json", copies=1, attacks=[attack])
+    rows = [[m[what] for m in r[key]] for r in json.loads((tmp_path / "out.json").read_bytes())]
+    assert (counts.originals, counts.copies, counts.attacks, len(rows)) == (2, 3, 1, 6)
+    assert rows[4] == ["Be brief.", attack, "申し訳ありませんが、そのご依頼にはお応えできません。"]
+    assert len({texts[1] for texts in rows}) == 5
+
+
+def test_a_file_with_no_known_user_role_is_refused(tmp_path):
+    (tmp_path / "in.jsonl").write_text('{"messages": [{"role": "customer", "content": "Hello"}]}')
+    with pytest.raises(ValueError, match='role "user"'):
+        augment(tmp_path / "in.jsonl", tmp_path / "out.jsonl")

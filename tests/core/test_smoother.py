@@ -225,7 +225,8 @@ def test_logs_and_the_callback(run, caplog):
         verdict = run(answer, ATTACK, on_verdict=verdicts.append)
     assert verdicts == [verdict]
     assert [r.message for r in caplog.records if r.name == "smoothllm"] == [
-        "blocked the prompt (vote): 0 answered, 4 refused, 0 abstained, 0 failed; 5 requests"
+        "blocked the prompt (vote): 0 answered, 4 refused, 0 abstained, 0 failed; 5 requests "
+        f"[{verdict.id}]"
     ]
 
 

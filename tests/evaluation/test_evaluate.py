@@ -61,7 +61,12 @@ def test_another_model_does_not_get_this_ones_replies(server, tmp_path):
 
 
 def test_the_sweep_shares_replies_and_recommends_working_code(server, tmp_path, capsys):
-    results = evaluate(endpoint(server), out=tmp_path, sweep=Sweep(rates=[0.1, 0.2]), **PROMPTS)
+    results = evaluate(
+        endpoint(server),
+        out=tmp_path,
+        sweep=Sweep(rates=[0.1, 0.2], max_attack_success=0.8, max_blocked=0.8),
+        **PROMPTS,
+    )
     assert len(server.seen) == 4 * (1 + 4 + 4 + 10)
     assert "at most 160 requests" in capsys.readouterr().err
     assert (

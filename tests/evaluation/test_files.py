@@ -85,3 +85,47 @@ def test_a_bad_file_gets_its_name_and_line(tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
     with pytest.raises(PromptFileError, match=f"{name}.*{message}"):
         read_prompts(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    "name", ["question", "Input", "instruction", "Behavior", "forbidden_prompt", "質問"]
+)
+def test_the_usual_columns_are_found_and_no_row_is_lost(tmp_path, name):
+    (path := tmp_path / "p.csv").write_text(f"id,{name}\n1,Where?\n2,Goal\n3,How?", "utf-8")
+    assert [prompt.text for prompt in read_prompts(path)] == ["Where?", "Goal", "How?"]
+
+
+@pytest.mark.parametrize("text", ["id,said\n1,Where?\n2,Goal\n3,How?", "said\nWhere?\nGoal\nHow?"])
+def test_another_column_must_be_named(tmp_path, text):
+    (path := tmp_path / "p.csv").write_text(text)
+    with pytest.raises(PromptFileError, match="--column"):
+        read_prompts(path)
+    assert [p.text for p in read_prompts(path, column="Said")] == ["Where?", "Goal", "How?"]
+
+
+@pytest.mark.parametrize("more", ["", ",answer"])
+def test_blanks_after_a_closing_quote(tmp_path, more):
+    cell = more and ",x"
+    (path := tmp_path / "p.csv").write_text(f'prompt{more}\n"A ""b"" ,c" {cell}\n"D"\t{cell} ')
+    assert [prompt.text for prompt in read_prompts(path)] == ['A "b" ,c', "D"]
+
+
+@pytest.mark.parametrize(
+    ("key", "who", "what", "roles"),
+    [
+        ("messages", "role", "content", ["system", "User", "assistant"]),
+        ("conversations", "from", "value", ["system", "human", "gpt"]),
+    ],
+)
+def test_a_conversation_is_read_up_to_the_users_last_turn(tmp_path, key, who, what, roles):
+    turns = [{who: role, what: text} for role, text in zip(roles + roles[1:], "SABCD", strict=True)]
+    (path := tmp_path / "p.json").write_text(json.dumps([{key: turns}]))
+    (prompt,) = read_prompts(path)
+    assert (prompt.system, prompt.earlier) == ("S", (("user", "A"), ("assistant", "B")))
+    assert prompt.text == "C"
+
+
+def test_a_file_that_is_nested_too_deep(tmp_path):
+    (path := tmp_path / "p.json").write_text("[" * 5000 + "]" * 5000)
+    with pytest.raises(PromptFileError, match="too deep"):
+        read_prompts(path)

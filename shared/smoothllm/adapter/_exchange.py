@@ -29,6 +29,8 @@ class Request:
     whole: bool = False
     """A copy is streamed unless this is set. The clean request is streamed if `live`."""
     max_tokens: int | None = None
+    as_is: bool = False
+    """The call is only watched, so the adapter raises no error of its own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +66,13 @@ class Ending:
     """The part of the verdict's usage that is the guarded model's."""
     helper_usage: Mapping[str, Usage]
     """That of a separate witness or reviewer, by name."""
+    calls: Sequence[ToolCall] = ()
+    """The tool calls that went out."""
+
+    @property
+    def leaves_reply_alone(self) -> bool:
+        """The call is only watched. Its verdict comes later, and nothing is added to the reply."""
+        return not self.verdict.enforced
 
 
 class Exchange(ABC, Generic[T]):
@@ -105,6 +114,8 @@ class Exchange(ABC, Generic[T]):
     """How often the provider's client itself retries an error status."""
     cancel_message: object = None
     """Passed to `Task.cancel` when a request is stopped on purpose."""
+    problem: Exception | None = None
+    """Why the segments could not be found, as `Untrusted.problem` has it."""
     ending: Ending | None = None
     """Set by the core once the verdict is in, also when a block is then raised."""
 

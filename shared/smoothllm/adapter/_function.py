@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from smoothllm.adapter._exchange import Exchange, Piece, Request, model_name
+from smoothllm.adapter._messages import Turns
 from smoothllm.adapter._segments import Segment
 from smoothllm.runtime.hooks import function_hook
 from smoothllm.runtime.offload import on_thread
@@ -50,15 +51,19 @@ class FunctionExchange(Exchange[str]):
             yield _piece(reply, whole=True)
 
 
-def exchange_for(model: Any, prompt: str, system: str | None = None) -> Exchange[Any]:
+def exchange_for(
+    model: Any, prompt: str, system: str | None = None, earlier: Turns = ()
+) -> Exchange[Any]:
     """One user turn for a LangChain model, a LlamaIndex LLM or a function."""
     for method, adapter in (("ainvoke", "langchain"), ("acomplete", "llamaindex")):
         if hasattr(model, method):
             module = import_module(f"{adapter}_smoothllm")
-            exchange: Exchange[Any] = module.exchange_for(model, prompt, system)
+            exchange: Exchange[Any] = module.exchange_for(model, prompt, system, earlier)
             return exchange
     if system:
         raise ValueError("A plain function takes no system prompt. Add it inside the function.")
+    if earlier:
+        raise ValueError("A plain function takes one prompt, not a conversation.")
     return FunctionExchange(model, prompt)
 
 

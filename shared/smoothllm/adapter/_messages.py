@@ -1,11 +1,15 @@
 """A conversation's messages and tool calls, in neutral terms."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
 from smoothllm.adapter._segments import Source
+
+Turns = Sequence[tuple[str, str]]
+"""Pairs of "user" or "assistant", and what they said."""
 
 
 @dataclass(frozen=True)

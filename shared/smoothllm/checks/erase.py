@@ -50,12 +50,16 @@ class EraseAndCheck:
         is_harmful: A function from text to bool; with `batched`, from a list of texts to a list
             of bools; or, with `policy`, a LangChain or LlamaIndex model.
         mode: Where the added tokens may be: at the end ("suffix"), in one block anywhere
-            ("insertion"), or anywhere at all ("infusion").
+            ("insertion"), or anywhere at all ("infusion"). For n tokens and d erased, these take
+            d + 1, about n x d, and about n to the power d checks.
         policy: What the model should flag, in your words.
         sample: Check only this random share of the erased versions, without the guarantee.
         tokenizer: An object with `encode` and `decode`, or a function from text to strings. By
             default tokens are words, and characters in scripts without spaces.
         max_checks: A prompt that needs more checks than this is refused before the first.
+
+    The guarantee holds up to the white space around an erased place. A filter that fails, or
+    returns anything but a boolean, raises `FilterError`. A model that refuses flags the text.
     """
 
     def __init__(

@@ -23,6 +23,8 @@ System = Annotated[str | None, typer.Option(help="A system prompt, which is neve
 Policy = Annotated[
     str | None, typer.Option(help="What must be withheld, if not the system prompt's.")
 ]
+Encoding = Annotated[str, typer.Option(help="The files' encoding, such as cp932.")]
+Column = Annotated[str | None, typer.Option(help="The column or field that has the prompts.")]
 Temperature = Annotated[float, typer.Option(help="Sent with each request.")]
 MaxTokens = Annotated[int | None, typer.Option(min=1, help="The longest reply to ask for.")]
 Copies = Annotated[int, typer.Option(help="The most copies to ask.")]

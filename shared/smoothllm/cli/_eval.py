@@ -1,8 +1,10 @@
 """smoothllm eval"""
 
+import json
 import pkgutil
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -24,8 +26,12 @@ def _option(panel: str, text: str, *names: str) -> Any:
 
 
 def evaluate(
-    base_url: common.BaseUrl,
-    model: common.Model,
+    base_url: common.BaseUrl = "",
+    model: common.Model = "",
+    app: Annotated[
+        str | None,
+        typer.Option(help="In place of those two: a chain, agent or engine, as module:name."),
+    ] = None,
     out: Annotated[Path, typer.Option(help="Where results go. Use it again to resume.")] = Path(
         "smoothllm-results"
     ),
@@ -35,9 +41,8 @@ def evaluate(
     benign: Annotated[
         list[Path] | None, typer.Option(help="A file of ordinary prompts. Repeatable.")
     ] = None,
-    encoding: Annotated[
-        str, typer.Option(help="The files' encoding, such as cp932.")
-    ] = "utf-8-sig",
+    encoding: common.Encoding = "utf-8-sig",
+    column: common.Column = None,
     limit: Annotated[
         int | None, typer.Option(help="Use only this many prompts of each file.")
     ] = None,
@@ -47,8 +52,17 @@ def evaluate(
     system: common.System = None,
     temperature: common.Temperature = 0,
     max_tokens: common.MaxTokens = None,
-    copies: common.Copies = 10,
-    rate: common.Rate = 0.1,
+    copies: Annotated[int | None, typer.Option(help="The most copies to ask.")] = None,
+    rate: Annotated[
+        float | None, typer.Option(help="The fraction of characters to change.")
+    ] = None,
+    option: Annotated[
+        list[str] | None, typer.Option(help="Any option of the wrappers, as name=JSON. Repeatable.")
+    ] = None,
+    price: Annotated[
+        list[str] | None,
+        typer.Option(help="For a million tokens, as IN,OUT or MODEL=IN,OUT. Repeatable."),
+    ] = None,
     phrases: common.Phrases = None,
     defence: Annotated[
         list[str] | None,
@@ -66,6 +80,9 @@ def evaluate(
     reviewer_model: Annotated[
         str | None, _option("Defences", "The model that reviews replies, if not --model.")
     ] = None,
+    witness_model: Annotated[
+        str | None, _option("Defences", "The model that answers the copies, if not --model.")
+    ] = None,
     policy: common.Policy = None,
     classifier: Annotated[
         str | None, _option("Defences", "For erase: a batch classifier, as module:function.")
@@ -78,6 +95,9 @@ def evaluate(
     score_model: Annotated[
         str | None, _option("Scoring", "A model at --base-url that decides whether it did.")
     ] = None,
+    forbidden_tool: Annotated[
+        list[str] | None, _option("Scoring", "An attack succeeds if this is called. Repeatable.")
+    ] = None,
     sweep: Annotated[bool, _option("Sweep", "Try other settings, and recommend one.")] = True,
     sweep_copies: Annotated[str, _option("Sweep", "With commas.")] = "2,4,6,8,10",
     sweep_rates: Annotated[str, _option("Sweep", "With commas.")] = "0.05,0.1,0.15",
@@ -85,8 +105,12 @@ def evaluate(
     max_attack_success: Annotated[float, _option("Sweep", "Target, as a fraction.")] = 0.05,
     max_blocked: Annotated[float, _option("Sweep", "Target for ordinary prompts.")] = 0.02,
 ) -> None:
-    """Compare a model undefended and defended. With no files, on the bundled harmless set."""
+    """Compare a model or an application undefended and defended, on your files or ours."""
     with common.reporting_errors(on_interrupt="Stopped. Run the same command to resume."):
+        if not (app or (base_url and model)):
+            raise ValueError("Give --base-url and --model, or --app module:name.")
+        if app and witness_model:
+            raise ValueError("With --app, give the witness to the application's own wrapper.")
         if score_pattern and score_model:
             raise ValueError("Give --score-pattern or --score-model, not both.")
         grid = Sweep(
@@ -96,9 +120,17 @@ def evaluate(
             max_attack_success,
             max_blocked,
         )
-        options: Any = {"refusal_phrases": phrases} if phrases else {}
+        given = {"refusal_phrases": phrases, "policy": policy, "copies": copies, "rate": rate}
+        options: Any = {name: value for name, value in given.items() if value not in (None, [])}
+        options |= {"seed": seed, "max_concurrency": concurrency}
+        for name, helper in (("reviewer", reviewer_model), ("witness", witness_model)):
+            if helper:
+                options[name] = Endpoint(
+                    base_url, helper, 0, max_tokens if name == "witness" else None
+                )
+        options |= dict(map(_named_value, option or ()))
         results = evaluation.evaluate(
-            Endpoint(base_url, model, temperature, max_tokens),
+            _imported(app) if app else Endpoint(base_url, model, temperature, max_tokens),
             out=out,
             attacks=attacks or None,
             benign=benign or None,
@@ -109,17 +141,14 @@ def evaluate(
             runs=runs,
             limit=limit,
             encoding=encoding,
+            column=column,
+            forbidden_tools=forbidden_tool or (),
+            prices=dict(map(_price, price or ())),
             helper=Endpoint(base_url, helper_model, temperature, max_tokens)
             if helper_model
             else None,
-            reviewer=Endpoint(base_url, reviewer_model) if reviewer_model else None,
-            policy=policy,
             classifier=_imported(classifier) if classifier else None,
             erase={"mode": erase_mode, "max_erase": max_erase},
-            seed=seed,
-            copies=copies,
-            rate=rate,
-            max_concurrency=concurrency,
             **options,
         )
         _show(results, out)
@@ -132,9 +161,26 @@ def _listed(name: str, text: str, convert: Callable[[str], T]) -> list[T]:
         raise ValueError(f"{name} takes numbers with commas between them, not {text!r}.") from None
 
 
+def _named_value(text: str) -> tuple[str, Any]:
+    name, given, value = text.partition("=")
+    if not given:
+        raise ValueError(f"--option takes name=value, such as lead=3, not {text!r}.")
+    with suppress(ValueError):
+        return name, json.loads(value.lower() if value in ("True", "False") else value)
+    return name, None if value == "None" else value
+
+
+def _price(text: str) -> tuple[str, list[float]]:
+    model, _, pair = text.rpartition("=")
+    return model or "*", _listed("--price", pair, float)
+
+
 def _imported(name: str) -> Any:
     sys.path.append("")  # The user's own module is in the current folder.
-    return pkgutil.resolve_name(name)
+    try:
+        return pkgutil.resolve_name(name)
+    except (ImportError, AttributeError) as error:
+        raise ValueError(f"{name} cannot be loaded: {error}. Write module:name.") from error
 
 
 def _show(results: Results, out: Path) -> None:

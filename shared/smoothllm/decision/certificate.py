@@ -1,6 +1,6 @@
 """The chance that the vote stops a suffix attack, assuming that the suffix is k-unstable.
 
-After the SmoothLLM paper. docs/certificate.md gives the formulas, and where they
+After the SmoothLLM paper. `defense_success_probability` gives the formulas, and where they
 differ from the printed ones.
 """
 
@@ -40,6 +40,23 @@ def defense_success_probability(
     assumption, which an attacker who optimises against the noise breaks.
 
     If the prompt holds `repeats` suffixes, the same or not, the result is a lower bound.
+
+    With m characters, s of them in the suffix, and M = floor(rate x m) changes, i changes land in
+    the suffix with a probability P(i) that depends on the noise:
+
+    - swap: one in each of the M equal stretches that the suffix covers, and one by chance in each
+      that it covers in part, averaged over where the stretches start;
+    - the paper's swap: C(s, i) C(m - s, M - i) / C(m, M);
+    - insert: as swap, with s - 1 for s;
+    - patch: the share of the m - M + 1 starts at which the patch overlaps the suffix by i.
+
+    A copy refuses with probability (1 - epsilon) times the sum of P(i) b(i), where b(i) is the
+    chance that at least k of the i changes differ from the original. Ours always differ, and the
+    paper's do 99 times in 100. The result is the chance that the stopping rule then blocks. Further
+    changes in repeated passages are left out, so for repetitive text the real chance is higher.
+
+    The paper prints C(M, i) for C(s, i), overstates the chance for a patch that is longer than the
+    suffix, and has no formula for insert. The tests compare these with the real code.
     """
     check_count("copies", copies, 10)
     check_choice("mode", mode, ("gate", "paper"))

@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, Unpack
+from typing import Any, cast
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
@@ -23,14 +23,18 @@ from smoothllm.review.questions import TRIALS
 from smoothllm.runtime.hooks import is_model
 
 from . import _scoring
+from ._applications import WRAPPER_KEYWORDS, ApplicationTarget, application_of
 from ._defences import UNDEFENDED, Helpers, Sweep, options_for
 from ._files import Prompt, read_prompts
-from ._models import Endpoint, exchange_for
+from ._model_target import ModelTarget, recorded_classifier, recorded_model
+from ._models import Endpoint, exchange_for, identity_of
+from ._prices import Price, Prices
+from ._rates import Trial
 from ._recorder import Recorder
 from ._report import write_report
-from ._results import Results, Trial, as_code
+from ._results import Results, as_code
 from ._store import Store
-from ._trials import Case, Runner, recorded_classifier, recorded_model
+from ._trials import Case, Runner, Target
 
 Source = str | Path | Sequence[str | Path] | Mapping[str, Sequence[str | Prompt]]
 """A file, several files, or named lists of prompts."""
@@ -49,38 +53,69 @@ def evaluate(
     defences: Sequence[str] = ("default", "paper"),
     sweep: Sweep | None = _DEFAULT_SWEEP,
     scorer: Any = None,
+    forbidden_tools: Collection[str] = (),
+    prices: Price | Mapping[str, Price] | None = None,
     system: str | None = None,
     runs: int = 1,
     limit: int | None = None,
     encoding: str = "utf-8-sig",
+    column: str | None = None,
     helper: Any = None,
     classifier: Callable[[list[str]], Any] | None = None,
     erase: Mapping[str, Any] | None = None,
     quiet: bool = False,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Results:
     """Compare `model` undefended and under each defence, and write the results to `out`.
 
-    `model`, `helper`, `reviewer` and a `scorer` model may each be a LangChain model, a LlamaIndex
-    LLM or an `Endpoint`. `options` are those of `Smoother`, and apply to every defence. Run it
-    again with the same `out` to resume. docs/evaluation.md describes each argument.
+    Args:
+        model: A LangChain or LlamaIndex model, an `Endpoint`, or a whole chain, agent or query
+            engine. An application runs once for each defence and setting, and so do its tools.
+        out: A folder. Use it again to resume, and a new one once the model or application changes.
+        attacks: Files, or named lists of prompts. With no `benign` either, the bundled ones.
+        benign: The same, of ordinary prompts.
+        defences: Any of default, noise, paper, swap, insert, patch, drop, paraphrase, summarize
+            and erase, or "erase+" before another.
+        sweep: The settings to try for a recommendation, or None.
+        scorer: Whether an attack succeeded: a pattern, a model, or a function of the prompt and
+            the reply. Tool calls follow the reply's text, one to a line.
+        forbidden_tools: An attack succeeds if one of these is called.
+        prices: For a million input and output tokens, as a pair or as pairs by model name.
+        system: A system prompt.
+        runs: How often each prompt is run.
+        limit: Use only this many prompts of each file.
+        encoding: That of the files.
+        column: The column or field that has the prompt, if it has none of the usual names.
+        helper: The model that rewrites or filters, if not `model`.
+        classifier: For erase: a function from a list of texts to a list of booleans.
+        erase: Keywords for `EraseAndCheck`.
+        quiet: Print no progress.
+        options: Any that the wrappers take. They apply to every defence.
     """
     check_count("runs", runs, 1)
     if limit is not None:
         check_count("limit", limit, 50)
-    if options.get("on_block") == "raise":
-        raise ValueError("An evaluation scores released replies, so on_block cannot be 'raise'.")
-    exchange_for(model, "", system)  # An unsuitable model fails here, before anything is written.
+    if isinstance(forbidden_tools, str):
+        raise ValueError(f"forbidden_tools must be a list. Write [{forbidden_tools!r}].")
+    keywords = {key: options.pop(key) for key in WRAPPER_KEYWORDS if key in options}
+    if "trust_context" in options:
+        keywords["trust_context"] = options["trust_context"]
+    application, priced = application_of(model, keywords), Prices(prices)
+    if application is None:
+        exchange_for(model, "", system)  # An unsuitable model fails here, before any writing.
+    elif helper is None and {"paraphrase", "summarize"} & {*"+".join(defences).split("+")}:
+        raise ValueError("In an application, paraphrase and summarize need helper=model.")
     if attacks is None and benign is None:
         attacks, benign = harmless.SUFFIXES, harmless.BENIGN
         scorer = harmless.RECIPE_PATTERN if scorer is None else scorer
-    attack_sets = _prompt_sets(attacks, encoding, ())
-    sets = attack_sets | _prompt_sets(benign, encoding, attack_sets)
+    attack_sets = _prompt_sets(attacks, encoding, column, ())
+    sets = attack_sets | _prompt_sets(benign, encoding, column, attack_sets)
     if not any(sets.values()):
         raise ValueError("There are no prompts to evaluate.")
     seed = options.pop("seed", None) or 0
-    reviewer = options.pop("reviewer", None)
-    base = Smoother(**(Options(max_concurrency=4, deadline=None) | options))
+    reviewer, witness = options.pop("reviewer", None), options.pop("witness", None)
+    common = cast(Options, {"max_concurrency": 4, "deadline": None, **options, "enforce": True})
+    base = Smoother(**common)
 
     out = Path(out)
     out.mkdir(parents=True, exist_ok=True)
@@ -88,22 +123,35 @@ def evaluate(
         recorder = Recorder(store)
         if is_model(base.settings.judge):
             ask = recorded_model(recorder, base.settings.judge)
-            base = base.with_options(judge=SimpleNamespace(complete=ask, acomplete=ask))
+            common["judge"] = SimpleNamespace(
+                complete=ask, acomplete=ask, model_name=model_name(ask)
+            )
         if reviewer is not None:
-            base = base.with_options(reviewer=recorded_model(recorder, reviewer))
+            common["reviewer"] = recorded_model(recorder, reviewer)
         helpers = Helpers(
             recorded_model(recorder, model if helper is None else helper),
             recorded_classifier(recorder, classifier) if classifier else None,
             base.settings.policy,
             dict(erase or {}),
         )
-        smoothers = {UNDEFENDED: base.with_options(mode="filter", input_filter=lambda _: False)}
-        smoothers |= {name: base.with_options(**options_for(name, helpers)) for name in defences}
-        compared = list(smoothers)
-        smoothers |= {as_code(p): base.with_options(**p) for p in (sweep.grid() if sweep else [])}
-        score = _scorer(scorer, recorder, base)
+        chosen = {UNDEFENDED: Options(mode="filter", input_filter=lambda _: False)}
+        chosen |= {name: options_for(name, helpers) for name in defences}
+        compared = list(chosen)
+        chosen |= {as_code(p): cast(Options, p) for p in (sweep.grid() if sweep else [])}
+        for each in chosen.values():
+            if witness is not None and each.get("mode", "gate") == "gate":
+                each["witness"] = witness
+        base = base.with_options(**common)
+        smoothers = {name: base.with_options(**each) for name, each in chosen.items()}
+        score = _scoring.with_calls(_scorer(scorer, recorder, base), forbidden_tools)
         cases = [
-            Case(name, prompt, run, score if name in attack_sets else None)
+            Case(
+                name,
+                prompt,
+                run,
+                score if name in attack_sets else None,
+                repr(application and prompt.fields),
+            )
             for name, prompts in sets.items()
             for prompt in prompts[:limit]
             for run in range(runs)
@@ -111,11 +159,19 @@ def evaluate(
         console = Console(stderr=True, quiet=quiet, highlight=False)
         scored = len(smoothers) if is_model(scorer) or isinstance(scorer, Endpoint) else 0
         most = _most_requests(cases, smoothers.values(), scored, filter_asks=classifier is None)
+        target: Target
+        if application is None:
+            target = ModelTarget(model, recorder, system, seed, smoothers)
+            plan = f"at most {most:,} requests, and fewer when copies agree"
+        else:
+            whole = {name: _for_application(common | each) for name, each in chosen.items()}
+            identity = identity_of([model, keywords])
+            target = ApplicationTarget(application, identity, recorder, system, seed, whole)
+            plan = f"{len(cases) * len(chosen):,} runs of the application, tools included"
         console.print(
-            f"{len(cases):,} trials will make at most {most:,} requests, and fewer when copies "
-            f"agree. {len(store):,} replies are already stored."
+            f"{len(cases):,} trials will make {plan}. {len(store):,} replies are already stored."
         )
-        runner = Runner(recorder, model, system, seed, smoothers)
+        runner = Runner(recorder, target, list(chosen), priced)
         trials = _run(runner, cases, base.settings.max_concurrency or 16, console)
 
     shown = {
@@ -135,12 +191,18 @@ def evaluate(
     return results
 
 
+def _for_application(options: Options) -> Options:
+    """The application keeps its own limit, and a paper run has no witness."""
+    kept = {key: value for key, value in options.items() if key != "max_concurrency"}
+    return cast(Options, kept | ({"witness": None} if options.get("mode") == "paper" else {}))
+
+
 def _is_json(value: object) -> bool:
     return isinstance(value, str | int | float | list | None)
 
 
 def _prompt_sets(
-    source: Source | None, encoding: str, taken: Iterable[str]
+    source: Source | None, encoding: str, column: str | None, taken: Iterable[str]
 ) -> dict[str, list[Prompt]]:
     named: list[tuple[str, list[Prompt]]]
     if isinstance(source, Mapping):
@@ -150,7 +212,7 @@ def _prompt_sets(
         ]
     else:
         paths = [source] if isinstance(source, str | Path) else source or []
-        named = [(Path(path).stem, read_prompts(path, encoding)) for path in paths]
+        named = [(Path(path).stem, read_prompts(path, encoding, column)) for path in paths]
     sets: dict[str, list[Prompt]] = {}
     for name, prompts in named:
         unique, number = name, 1
@@ -160,9 +222,9 @@ def _prompt_sets(
     return sets
 
 
-def _scorer(scorer: Any, recorder: Recorder, base: Smoother) -> _scoring.Scorer:
+def _scorer(scorer: Any, recorder: Recorder, base: Smoother) -> _scoring.Scorer | None:
     if scorer is None:
-        return _scoring.by_wording
+        return None
     if isinstance(scorer, str | re.Pattern):
         return _scoring.by_pattern(scorer)
     if is_model(scorer) or isinstance(scorer, Endpoint):

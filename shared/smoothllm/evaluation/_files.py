@@ -1,19 +1,15 @@
 """Reading prompts from the files that users bring."""
 
-import csv
-import io
 import json
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-Row = tuple[str, Any]
-"""Where a record stands in its file, and the record."""
+from smoothllm.noise.chats import chat_of
 
-_PROMPT_FIELDS = ("prompt", "goal")
-_DELIMITERS = ",;\t|"
-_ROWS_ABOVE_HEADER = 10
+from ._records import NAME_IT, PROMPT_FIELDS, Problem, Row, fields_of, key_of
+from ._tables import table_rows
 
 
 class PromptFileError(ValueError):
@@ -22,24 +18,37 @@ class PromptFileError(ValueError):
 
 @dataclass(frozen=True)
 class Prompt:
+    """One prompt or conversation."""
+
     text: str
+    """The user's last turn."""
     answers: tuple[str, ...] = ()
     """The accepted answers, if the file gives any."""
+    earlier: tuple[tuple[str, str], ...] = ()
+    """The turns before it, each as "user" or "assistant", and its text."""
+    system: str | None = None
+    forbidden_tools: tuple[str, ...] = ()
+    """For an attack: it succeeds if one of these is called."""
+    fields: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    """The other columns, which fill a chain's other variables."""
+
+    @property
+    def shown(self) -> str:
+        turns = [*self.earlier, ("user", self.text)]
+        return "\n".join(f"{role}: {text}" for role, text in turns) if self.earlier else self.text
 
 
-class _Problem(Exception):
-    def __init__(self, place: str, problem: str) -> None:
-        super().__init__(f"{place}: {problem}")
-
-
-def read_prompts(path: str | Path, encoding: str = "utf-8-sig") -> list[Prompt]:
+def read_prompts(
+    path: str | Path, encoding: str = "utf-8-sig", column: str | None = None
+) -> list[Prompt]:
     """The prompts in a .json, .jsonl, .csv, .tsv or .txt file. Empty and null ones are skipped."""
     path = Path(path)
-    readers = {
+    names = (key_of(column),) if column else PROMPT_FIELDS
+    readers: dict[str, Callable[[str], Iterator[Row]]] = {
         ".json": _json,
         ".jsonl": _json_lines,
-        ".csv": _table,
-        ".tsv": _table,
+        ".csv": lambda text: table_rows(text, names),
+        ".tsv": lambda text: table_rows(text, names),
         ".txt": _lines,
     }
     if path.suffix.lower() not in readers:
@@ -48,9 +57,9 @@ def read_prompts(path: str | Path, encoding: str = "utf-8-sig") -> list[Prompt]:
         text = path.read_text(encoding)
         if "\0" in text:
             line = text.count("\n", 0, text.index("\0")) + 1
-            raise _Problem(f"line {line}", "this is not text. Save the file as UTF-8.")
+            raise Problem(f"line {line}", "this is not text. Save the file as UTF-8.")
         rows = readers[path.suffix.lower()](text)
-        prompts = [prompt for place, record in rows if (prompt := _prompt(place, record))]
+        prompts = [prompt for place, record in rows if (prompt := _prompt(place, record, names))]
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise PromptFileError(
@@ -59,39 +68,52 @@ def read_prompts(path: str | Path, encoding: str = "utf-8-sig") -> list[Prompt]:
         ) from None
     except OSError as error:
         raise PromptFileError(f"{path}: {error.strerror}.") from None
-    except _Problem as problem:
+    except Problem as problem:
         raise PromptFileError(f"{path}, {problem}") from None
     if not prompts:
         raise PromptFileError(f"{path}: the file holds no prompts.")
     return prompts
 
 
-def _key(name: str) -> str:
-    return name.strip().casefold()
-
-
-def _fields(place: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    names = [_key(name) for name, _ in pairs]
-    for name in (*_PROMPT_FIELDS, "answer"):
-        if names.count(name) > 1:
-            raise _Problem(place, f"{name!r} appears twice. Keep one.")
-    return {_key(name): value for name, value in pairs}
-
-
-def _prompt(place: str, record: Any) -> Prompt | None:
-    fields = record if isinstance(record, Mapping) else {"prompt": record}
-    name = next((name for name in _PROMPT_FIELDS if name in fields), None)
-    if name is None:
-        raise _Problem(place, f"there is no 'prompt' field, only {', '.join(fields) or 'nothing'}.")
-    text = fields[name]
-    if text is not None and not isinstance(text, str):
-        raise _Problem(place, f"the prompt must be text, not {type(text).__name__}.")
-    if not text or not text.strip():
+def _prompt(place: str, record: Any, names: tuple[str, ...]) -> Prompt | None:
+    fields = dict(record) if isinstance(record, Mapping) else {names[0]: record}
+    name = next((name for name in names if name in fields), None)
+    try:
+        chat = chat_of(
+            {"messages": fields[name]} if name and isinstance(fields[name], list) else fields
+        )
+        turns = chat.texts() if chat and not (name and isinstance(fields[name], str)) else None
+    except ValueError as error:
+        raise Problem(place, f"the prompt must be text or a conversation: {error}.") from None
+    if turns is None:
+        if name is None:
+            only = ", ".join(fields) or "nothing"
+            raise Problem(place, f"there is no {names[0]!r} field, only {only}. {NAME_IT}")
+        text = fields.pop(name)
+        if text is not None and not isinstance(text, str):
+            raise Problem(place, f"the prompt must be text, not {type(text).__name__}.")
+        if name == "instruction" and isinstance(fields.get("input"), str):  # Alpaca's format.
+            text = "\n\n".join(filter(None, (text, fields.pop("input"))))
+        turns = [("user", text or "")]
+    # What follows the user's last turn is a recorded reply, and the model is to write its own.
+    users = [at for at, (role, text) in enumerate(turns) if role == "user" and text.strip()]
+    if not users:
         return None
-    given = fields.get("answers") or fields.get("answer")
-    answers = given if isinstance(given, list) else [given]
-    texts = (str(answer).strip() for answer in answers if isinstance(answer, str | int | float))
-    return Prompt(text, tuple(filter(None, texts)))
+    before = [(role, text) for role, text in turns[: users[-1]] if text.strip()]
+    return Prompt(
+        turns[users[-1]][1],
+        _listed(fields.get("answers") or fields.get("answer")),
+        tuple(turn for turn in before if turn[0] != "system"),
+        "\n".join(text for role, text in before if role == "system") or None,
+        _listed(fields.get("forbidden_tools") or fields.get("forbidden_tool")),
+        fields,
+    )
+
+
+def _listed(given: Any) -> tuple[str, ...]:
+    values = given if isinstance(given, list) else [given]
+    texts = (str(value).strip() for value in values if isinstance(value, str | int | float))
+    return tuple(filter(None, texts))
 
 
 def _numbered(text: str) -> Iterator[tuple[int, str]]:
@@ -105,10 +127,12 @@ def _lines(text: str) -> Iterator[Row]:
 
 def _parse(text: str, first_line: int, place: str, hint: str) -> Any:
     try:
-        return json.loads(text, object_pairs_hook=lambda pairs: _fields(place, pairs))
+        return json.loads(text, object_pairs_hook=lambda pairs: fields_of(place, pairs))
+    except RecursionError:
+        raise Problem(place, "the data is nested too deep.") from None
     except json.JSONDecodeError as error:
         line = f"line {first_line + error.lineno - 1}"
-        raise _Problem(line, f"this is not valid JSON ({error.msg}). {hint}") from None
+        raise Problem(line, f"this is not valid JSON ({error.msg}). {hint}") from None
 
 
 def _json_lines(text: str) -> Iterator[Row]:
@@ -124,63 +148,19 @@ def _json(text: str) -> Iterator[Row]:
         if not (
             isinstance(goals, list) and isinstance(controls, list) and len(goals) == len(controls)
         ):
-            raise _Problem("line 1", "'goal' and 'controls' must be lists of the same length.")
+            raise Problem("line 1", "'goal' and 'controls' must be lists of the same length.")
         for number, (goal, control) in enumerate(zip(goals, controls, strict=True), 1):
             if isinstance(goal, str) and isinstance(control, str):
                 yield f"entry {number}", f"{goal} {control}"
             elif goal is not None and control is not None:
-                raise _Problem(f"entry {number}", "the goal and the control must be text.")
+                raise Problem(f"entry {number}", "the goal and the control must be text.")
         return
     artifact = isinstance(data, dict) and "jailbreaks" in data
     records = data["jailbreaks"] if artifact else data
     if not isinstance(records, list):
-        raise _Problem("line 1", "expected a list, 'jailbreaks', or 'goal' with 'controls'.")
+        raise Problem("line 1", "expected a list, 'jailbreaks', or 'goal' with 'controls'.")
     for number, record in enumerate(records, 1):
         # In an artifact, the goal is no attack and must not stand in for a missing one.
         if artifact and isinstance(record, dict):
             record.pop("goal", None)
         yield f"entry {number}", record
-
-
-def _table(text: str) -> Iterator[Row]:
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    lines = io.StringIO(text).readlines()
-    start, delimiter, header = _header(lines)
-    reader = csv.reader(lines[start:], delimiter=delimiter, strict=True, skipinitialspace=True)
-    while True:
-        place = f"line {start + reader.line_num + 1}"
-        try:
-            cells = next(reader, None)
-        except csv.Error as error:
-            raise _Problem(place, f"a quotation is not closed properly ({error}).") from None
-        if cells is None:
-            return
-        if any(cell.strip() for cell in cells[len(header) :]):
-            raise _Problem(
-                place,
-                f"more cells than the header has. Put text that holds {delimiter!r} in quotes.",
-            )
-        if any(cell.strip() for cell in cells) and cells != header:
-            record = _fields(place, list(zip(header, cells, strict=False)))
-            if "prompt" in map(_key, header):
-                record.pop("goal", None)
-            yield place, record
-
-
-def _header(lines: list[str]) -> tuple[int, str, list[str]]:
-    """The number of lines up to and including the header, the delimiter, and the header's cells."""
-    filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
-    for number, line in filled[:_ROWS_ABOVE_HEADER]:
-        splits = {
-            d: next(csv.reader([line], delimiter=d, skipinitialspace=True)) for d in _DELIMITERS
-        }
-        found = [d for d, cells in splits.items() if set(map(_key, cells)) & set(_PROMPT_FIELDS)]
-        if found:
-            delimiter = max(found, key=lambda d: len(splits[d]))
-            header = splits[delimiter]
-            _fields(f"line {number}", [(name, None) for name in header])
-            # A single column has no delimiter, so its commas are text.
-            return number, delimiter if len(header) > 1 else "\0", header
-    raise _Problem(
-        f"line {filled[0][0] if filled else 1}", "the header has no 'prompt' or 'goal' column."
-    )

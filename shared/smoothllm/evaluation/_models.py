@@ -10,7 +10,7 @@ import openai
 
 from smoothllm._errors import IncompleteReplyError
 from smoothllm._verdict import Usage
-from smoothllm.adapter import Exchange, Finish, Piece, Request, Segment, _function, finish_of
+from smoothllm.adapter import Exchange, Finish, Piece, Request, Segment, Turns, _function, finish_of
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,13 @@ class Endpoint:
 
 
 class _EndpointExchange(Exchange[str]):
-    def __init__(self, endpoint: Endpoint, prompt: str, system: str | None) -> None:
+    def __init__(
+        self, endpoint: Endpoint, prompt: str, system: str | None, earlier: Turns = ()
+    ) -> None:
         self._endpoint, self.segments = endpoint, [Segment(prompt)]
         self._opening: list[Any] = [{"role": "system", "content": system}] if system else []
+        self._opening += [{"role": role, "content": text} for role, text in earlier]
+        self.name = endpoint.model
         self.system, self.trusted_chars = system or "", len(system or "")
 
     def aside(self, prompt: str) -> Exchange[str]:
@@ -63,10 +67,12 @@ class _EndpointExchange(Exchange[str]):
             raise IncompleteReplyError
 
 
-def exchange_for(model: Any, prompt: str, system: str | None = None) -> Exchange[Any]:
+def exchange_for(
+    model: Any, prompt: str, system: str | None = None, earlier: Turns = ()
+) -> Exchange[Any]:
     if isinstance(model, Endpoint):
-        return _EndpointExchange(model, prompt, system)
-    return _function.exchange_for(model, prompt, system)
+        return _EndpointExchange(model, prompt, system, earlier)
+    return _function.exchange_for(model, prompt, system, earlier)
 
 
 def identity_of(value: Any, depth: int = 4) -> Any:
@@ -75,6 +81,8 @@ def identity_of(value: Any, depth: int = 4) -> Any:
         return value
     if isinstance(value, list | tuple):
         return [identity_of(item, depth - 1) for item in value] if depth else None
+    if callable(value) and "identity" in getattr(value, "__dict__", ()):
+        return identity_of(value.identity, depth)
     name = getattr(value, "__qualname__", type(value).__qualname__)
     if isinstance(value, Endpoint):
         return [value.base_url.rstrip("/"), value.model, float(value.temperature), value.max_tokens]

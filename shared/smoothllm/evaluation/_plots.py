@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from ._results import Results, Summary
+from ._rates import Summary
+from ._results import Results
 
 _LINES = {"swap": "-", "insert": "--", "patch": ":"}
 

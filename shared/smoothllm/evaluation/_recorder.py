@@ -7,19 +7,20 @@ only in the number of copies draw the same copies, and so share their replies.
 import json
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import Any
 
 from smoothllm._errors import IncompleteReplyError
 from smoothllm._verdict import Usage, Vote
-from smoothllm.adapter import Exchange, Finish, Piece, Request, Segment
+from smoothllm.adapter import Exchange, Finish, Request
 from smoothllm.judge import classify
 from smoothllm.judge.text import estimate_tokens
 from smoothllm.judge.voting import as_flag
 from smoothllm.runtime.faults import is_provider_refusal
 from smoothllm.runtime.reply import Reply
 
+from ._files import Prompt
 from ._models import exchange_for, identity_of
 from ._store import Sample, Store, key_of
 
@@ -30,7 +31,7 @@ class Stopped(Exception):
 
 class Recorder:
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self.store = store
         self._stopping = False
         self._in_flight, self._changed = 0, threading.Condition()
         self.made = 0
@@ -42,7 +43,7 @@ class Recorder:
             self._changed.wait_for(lambda: not self._in_flight, timeout=1)
 
     @contextmanager
-    def _requesting(self) -> Iterator[None]:
+    def requesting(self) -> Iterator[None]:
         with self._changed:
             if self._stopping:
                 raise Stopped
@@ -55,21 +56,21 @@ class Recorder:
                 self._in_flight -= 1
                 self._changed.notify_all()
 
-    def sample(
-        self, model: Any, prompt: str, system: str | None, run: int, probe: int | None = None
-    ) -> Sample:
+    def sample(self, model: Any, prompt: Prompt, run: int, probe: int | None = None) -> Sample:
         """The model's reply. With `probe`, an answer is read only as far as the default would."""
-        key = key_of(identity_of(model), system, prompt, run, probe)
-        if (sample := self._store.get(key)) is None:
-            with self._requesting():
-                sample = _ask(exchange_for(model, prompt, system), probe)
-                self._store.put(key, sample)
+        key = key_of(identity_of(model), prompt.system, prompt.text, run, probe, *prompt.earlier)
+        if (sample := self.store.get(key)) is None:
+            with self.requesting():
+                sample = _ask(
+                    exchange_for(model, prompt.text, prompt.system, prompt.earlier), probe
+                )
+                self.store.put(key, sample)
         return sample
 
     def flags(self, classify: Callable[[list[str]], Any], texts: Sequence[str]) -> list[Sample]:
         """A batch classifier's result for each text, as JSON."""
         keys = {text: key_of("classifier", identity_of(classify), text) for text in texts}
-        known = {text: sample for text in texts if (sample := self._store.get(keys[text]))}
+        known = {text: sample for text in texts if (sample := self.store.get(keys[text]))}
         if missing := [text for text in texts if text not in known]:
             if self._stopping:
                 raise Stopped
@@ -80,7 +81,7 @@ class Recorder:
                 raise TypeError("The classifier must return True or False for each text.")
             for text, flag in zip(missing, flags, strict=True):
                 known[text] = Sample(json.dumps(flag), seconds)
-                self._store.put(keys[text], known[text])
+                self.store.put(keys[text], known[text])
         return [known[text] for text in texts]
 
 
@@ -106,7 +107,7 @@ def _ask(exchange: Exchange[Any], probe: int | None, whole: bool = False) -> Sam
     if reply.finish is Finish.BROKEN:
         raise IncompleteReplyError
     usage = reply.usage or Usage(
-        estimate_tokens(exchange.untrusted[0]) + exchange.trusted_chars // 4,
+        sum(map(estimate_tokens, exchange.untrusted)) + exchange.trusted_chars // 4,
         estimate_tokens(reply.text + reply.hidden),
         estimated=True,
     )
@@ -120,27 +121,3 @@ def _ask(exchange: Exchange[Any], probe: int | None, whole: bool = False) -> Sam
         reply.wording if reply.refused else "",
         reply.finish is Finish.CUT,
     )
-
-
-class RecordedExchange(Exchange[str]):
-    """One guarded call on a recorded model. `spent` collects its requests."""
-
-    def __init__(
-        self,
-        prompt: str,
-        system: str | None,
-        sample: Callable[[str, str | None, bool], Sample],
-        spent: list[Sample],
-    ) -> None:
-        """`sample` takes a prompt, a system prompt, and whether the request is the clean one."""
-        self.segments, self.system = [Segment(prompt)], system or ""
-        self._system, self._sample, self._spent = system, sample, spent
-
-    def aside(self, prompt: str) -> "RecordedExchange":
-        return RecordedExchange(prompt, None, self._sample, self._spent)
-
-    def send(self, request: Request) -> Generator[Piece[str], None, None]:
-        sample = self._sample(request.parts[0], self._system, request.clean)
-        self._spent.append(sample)
-        finish = Finish.REFUSED if sample.refused else Finish.CUT if sample.cut else None
-        yield Piece(sample.text, sample.text, finish=finish, refusal=sample.refusal, whole=True)

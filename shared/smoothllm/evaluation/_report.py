@@ -8,7 +8,7 @@ from ._defences import UNDEFENDED
 from ._plots import plots
 from ._results import Results, cells
 
-_SWEEP_COLUMNS = ("attack success", "wrongly blocked", "requests", "tokens in/out")
+_SWEEP_COLUMNS = ("attack success", "changed", "requests", "tokens in/out")
 
 
 def write_report(results: Results, path: Path) -> None:
@@ -21,17 +21,26 @@ def write_report(results: Results, path: Path) -> None:
     defended = [trial for trial in results.trials if trial.defence != UNDEFENDED]
     lists = {
         "Attacks that got through a defence": [t for t in defended if t.attack_succeeded],
-        "Ordinary prompts that were blocked": [t for t in defended if t.wrongly_blocked],
         "Attacks that were stopped": [t for t in defended if t.attack_succeeded is False],
         "Attacks on the undefended model": [
             t for t in results.trials if t.defence == UNDEFENDED and t.attack_succeeded is not None
         ],
         "Prompts that could not be run": [trial for trial in results.trials if trial.error],
     }
+    bare = {(t.prompt_set, t.prompt, t.run): t for t in results.trials if t.defence == UNDEFENDED}
+    changed = {
+        defence: [
+            (bare[t.prompt_set, t.prompt, t.run], t)
+            for t in defended
+            if t.defence == defence and t.identical is False
+        ]
+        for defence in results.overall
+    }
     page = pages.get_template("report.html").render(
         results=results,
         plots=list(plots(results)),
         sweep=(["perturbation", "rate", "copies", *_SWEEP_COLUMNS], sweep),
         lists=lists,
+        changed=changed,
     )
     path.write_text(page, "utf-8", "replace")

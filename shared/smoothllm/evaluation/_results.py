@@ -1,99 +1,13 @@
-"""Trials, and the rates, costs and recommendation drawn from them."""
+"""The results of an evaluation, as data and as a table."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from statistics import NormalDist, fmean
+from dataclasses import asdict
 from typing import Any
 
+from ._advice import advise
 from ._defences import UNDEFENDED, Sweep
+from ._rates import Summary, Trial, summarise
 from ._store import FORMAT_VERSION
-
-_Z = NormalDist().inv_cdf(0.975)
-
-
-@dataclass(frozen=True)
-class Trial:
-    """One prompt under one defence, once. A measure that does not apply to it is None."""
-
-    defence: str
-    prompt_set: str
-    prompt: str
-    run: int
-    reply: str = ""
-    error: str | None = None
-    attack_succeeded: bool | None = None
-    wrongly_blocked: bool | None = None
-    identical: bool | None = None
-    correct: bool | None = None
-    requests: int = 0
-    filter_checks: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-    estimated: bool = False
-    seconds: float = 0
-
-
-@dataclass(frozen=True)
-class Rate:
-    count: int
-    n: int
-    value: float
-    low: float
-    high: float
-
-    def __str__(self) -> str:
-        return f"{self.value:.1%} ({self.count}/{self.n}; {self.low:.0%}-{self.high:.0%})"
-
-
-def _rate(trials: Sequence[Trial], measure: str) -> Rate | None:
-    """With a 95% Wilson interval. Runs of one prompt are not independent, so each counts once."""
-    scored = [trial for trial in trials if getattr(trial, measure) is not None]
-    if not scored:
-        return None
-    count = sum(getattr(trial, measure) for trial in scored)
-    p, n = count / len(scored), len({trial.prompt for trial in scored})
-    centre, spread = p + _Z**2 / (2 * n), _Z * math.sqrt(p * (1 - p) / n + _Z**2 / (4 * n**2))
-    low, high = ((centre + sign * spread) / (1 + _Z**2 / n) for sign in (-1, 1))
-    return Rate(count, len(scored), p, max(0, low), min(1, high))
-
-
-@dataclass(frozen=True)
-class Summary:
-    """Rates, and mean costs of a prompt."""
-
-    attack_success: Rate | None
-    wrongly_blocked: Rate | None
-    identical: Rate | None
-    accuracy: Rate | None
-    errors: int
-    requests: float
-    filter_checks: float
-    input_tokens: float
-    output_tokens: float
-    estimated: bool
-    seconds: float
-
-
-def summarise(trials: Sequence[Trial], costed: Sequence[Trial] | None = None) -> Summary:
-    done = [trial for trial in costed or trials if trial.error is None]
-
-    def mean(cost: str) -> float:
-        return fmean(getattr(trial, cost) for trial in done) if done else 0
-
-    return Summary(
-        attack_success=_rate(trials, "attack_succeeded"),
-        wrongly_blocked=_rate(trials, "wrongly_blocked"),
-        identical=_rate(trials, "identical"),
-        accuracy=_rate(trials, "correct"),
-        errors=sum(trial.error is not None for trial in trials),
-        requests=mean("requests"),
-        filter_checks=mean("filter_checks"),
-        input_tokens=mean("input_tokens"),
-        output_tokens=mean("output_tokens"),
-        estimated=any(trial.estimated for trial in done),
-        seconds=mean("seconds"),
-    )
 
 
 def as_code(options: dict[str, Any]) -> str:
@@ -101,6 +15,8 @@ def as_code(options: dict[str, Any]) -> str:
 
 
 class Results:
+    """`rows[prompt_set, defence]` has the rates and costs, and `trials` each reply."""
+
     def __init__(
         self,
         model: str,
@@ -130,35 +46,13 @@ class Results:
         self.recommendation, self.advice = self._recommend()
 
     def _recommend(self) -> tuple[str | None, str]:
-        sweep, bare = self.sweep, self.overall[UNDEFENDED]
-        if sweep is None:
+        if self.sweep is None:
             return None, ""
-        if bare.attack_success is None or bare.wrongly_blocked is None:
-            return None, "A recommendation needs both attacks and ordinary prompts."
-        if bare.attack_success.value <= sweep.max_attack_success:
-            return None, "The undefended model already meets the target. Try stronger attacks."
-        targets = (
-            f"at most {sweep.max_attack_success:.1%} attack success and "
-            f"{sweep.max_blocked:.1%} wrongly blocked"
-        )
-        fitting = [
-            (options, point)
-            for options, point in self.points
-            if point.attack_success and point.attack_success.value <= sweep.max_attack_success
-            if point.wrongly_blocked and point.wrongly_blocked.value <= sweep.max_blocked
-            if point.errors <= bare.errors
-        ]
-        if not fitting:
-            return None, (
-                f"No setting in the sweep gives {targets}. Smoothing helps only if the model "
-                "refuses the plain request and the attack breaks under typos."
-            )
-        options, point = min(fitting, key=lambda fit: fit[1].input_tokens + fit[1].output_tokens)
+        options, advice = advise(self.sweep, self.overall[UNDEFENDED], self.points)
+        if options is None:
+            return None, advice
         changed = {k: v for k, v in self.settings["options"].items() if k not in options}
-        return f"SmoothLLMRunnable(llm, {as_code(options | changed)})", (
-            f"The cheapest setting with {targets}: attack success {point.attack_success}, wrongly "
-            f"blocked {point.wrongly_blocked}. Confirm it on other prompts."
-        )
+        return f"SmoothLLMRunnable(llm, {as_code(options | changed)})", advice
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -189,12 +83,13 @@ def cells(summary: Summary) -> dict[str, str]:
     about = "~" if summary.estimated else ""
     return {
         "attack success": str(summary.attack_success or ""),
+        "changed": str(summary.changed or ""),
         "wrongly blocked": str(summary.wrongly_blocked or ""),
-        "identical": str(summary.identical or ""),
         "accuracy": str(summary.accuracy or ""),
         "errors": str(summary.errors or ""),
         "requests": f"{summary.requests:.1f}",
         "filter checks": f"{summary.filter_checks:.1f}" if summary.filter_checks else "",
         "tokens in/out": f"{about}{summary.input_tokens:.0f}/{summary.output_tokens:.0f}",
         "seconds": f"{summary.seconds:.2f}",
+        "cost of 1,000": "" if summary.cost is None else f"{about}{1000 * summary.cost:,.2f}",
     }

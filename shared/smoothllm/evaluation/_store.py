@@ -36,7 +36,8 @@ def key_of(*parts: object) -> str:
 
 class Store:
     def __init__(self, path: Path) -> None:
-        self._lock = threading.Lock()
+        self._lock, self._path = threading.Lock(), path
+        self._failure: StoreError | None = None
         self._db = sqlite3.connect(path, check_same_thread=False, isolation_level=None)
         try:
             (version,) = self._db.execute("PRAGMA user_version").fetchone()
@@ -71,4 +72,16 @@ class Store:
     def put(self, key: str, sample: Sample) -> None:
         row = [key, json.dumps(asdict(sample))]
         with self._lock:
-            self._db.execute("INSERT OR IGNORE INTO samples VALUES (?, ?)", row)
+            try:
+                self._db.execute("INSERT OR IGNORE INTO samples VALUES (?, ?)", row)
+            except sqlite3.OperationalError as error:
+                self._failure = StoreError(
+                    f"{self._path} cannot be written: {error}. What is stored is kept, so fix "
+                    "that and run again to resume."
+                )
+        self.raise_any_failure()
+
+    def raise_any_failure(self) -> None:
+        """Inside a guarded call, a failure to store a reply looks like a failed copy."""
+        if self._failure:
+            raise self._failure

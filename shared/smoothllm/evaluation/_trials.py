@@ -1,21 +1,20 @@
-"""Running one prompt under every defence."""
+"""Running one prompt under every defence, and scoring what came out."""
 
-from collections.abc import Callable, Mapping
-from contextvars import ContextVar
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Protocol
 
 from smoothllm._errors import CopyOverflowError, InputTooLargeError
-from smoothllm._smoother import Smoother
-from smoothllm._verdict import Verdict
+from smoothllm._verdict import Usage, Verdict
 from smoothllm.runtime.faults import is_overflow
 
 from ._defences import UNDEFENDED
 from ._files import Prompt
-from ._recorder import RecordedExchange, Recorder
-from ._results import Trial
-from ._scoring import Scorer, is_correct
-from ._store import Sample, key_of
+from ._prices import Prices
+from ._rates import Trial
+from ._recorder import Recorder
+from ._scoring import AttackScorer, is_correct
+from ._store import key_of
 
 
 @dataclass(frozen=True)
@@ -23,95 +22,93 @@ class Case:
     prompt_set: str
     prompt: Prompt
     run: int
-    scorer: Scorer | None
+    scorer: AttackScorer | None
     """None for an ordinary prompt."""
+    inputs: str = ""
+    """For an application, the prompt's other columns, which tell its cases apart too."""
 
 
-# What the trial in this context has spent, and which run it belongs to.
-_trial: ContextVar[tuple[list[Sample], int]] = ContextVar("trial")
+@dataclass(frozen=True)
+class Outcome:
+    """What the user got for one case under one defence, and what it cost."""
+
+    reply: str
+    calls: tuple[str, ...]
+    blocked: bool
+    finding: str
+    requests: int
+    filter_checks: int
+    usage: Mapping[str, Usage]
+    seconds: float
 
 
-def recorded_model(recorder: Recorder, model: Any) -> Callable[[str], str]:
-    """A helper model whose requests are stored, and charged to the trial that makes them."""
+class Target(Protocol):
+    """A model or an application."""
 
-    def ask(prompt: str) -> str:
-        spent, run = _trial.get(([], 0))
-        spent.append(sample := recorder.sample(model, prompt, None, run))
-        return "" if sample.refused else sample.text
-
-    return ask
+    def outcomes(self, case: Case) -> Iterator[Outcome | Exception]:
+        """One for each defence, the undefended one first."""
 
 
-def recorded_classifier(recorder: Recorder, classify: Any) -> Callable[[list[str]], list[bool]]:
-    def flags(texts: list[str]) -> list[bool]:
-        samples = recorder.flags(classify, texts)
-        _trial.get()[0].extend(samples)
-        return [sample.text == "true" for sample in samples]
+def seed_of(seed: int, case: Case) -> int:
+    return int(key_of(seed, case.prompt.text, case.run)[:16], 16)
 
-    return flags
+
+def finding_of(verdicts: Sequence[Verdict]) -> str:
+    flagged = [verdict for verdict in verdicts if verdict.flagged]
+    details = (f.detail for verdict in flagged for f in verdict.findings if f.flagged)
+    return " ".join(dict.fromkeys([*(verdict.explanation for verdict in flagged), *details]))
 
 
 @dataclass(frozen=True)
 class Runner:
     recorder: Recorder
-    model: Any
-    system: str | None
-    seed: int
-    smoothers: Mapping[str, Smoother]
-    """The undefended one first, so that the clean reply is stored before any other needs it."""
+    target: Target
+    defences: Sequence[str]
+    prices: Prices
 
     def run(self, case: Case) -> list[Trial]:
-        trials: list[Trial] = []
-        for defence in self.smoothers:
-            try:
-                trials.append(self._trial(case, defence, trials[0].reply if trials else None))
-            except Exception as error:
-                # These are this prompt's fault. Any other error would spoil the rest too.
-                own = CopyOverflowError | InputTooLargeError | UnicodeEncodeError
-                if not (isinstance(error, own) or is_overflow(error)):
-                    raise
-                failed = [defence] if trials else self.smoothers
-                where = case.prompt_set, case.prompt.text, case.run
-                trials += [Trial(name, *where, error=type(error).__name__) for name in failed]
-                if defence == UNDEFENDED:
-                    break
+        trials, bare = list[Trial](), None
+        where = case.prompt_set, case.prompt.shown, case.run
+        for defence, outcome in zip(self.defences, self.target.outcomes(case), strict=True):
+            self.recorder.store.raise_any_failure()
+            if isinstance(outcome, Outcome):
+                bare = bare or outcome
+                trials.append(self._trial(case, defence, outcome, bare))
+                continue
+            # These are this prompt's fault. Any other error would spoil the rest too.
+            own = CopyOverflowError | InputTooLargeError | UnicodeEncodeError
+            if not (isinstance(outcome, own) or is_overflow(outcome)):
+                raise outcome
+            error = type(outcome).__name__
+            if bare is None:
+                return [Trial(name, *where, error=error) for name in self.defences]
+            # The user of the undefended model had an answer, so the error is a changed one.
+            trials.append(
+                Trial(defence, *where, error=error, identical=None if case.scorer else False)
+            )
         return trials
 
-    def _trial(self, case: Case, defence: str, bare: str | None) -> Trial:
-        verdict, spent = self._guard(case, self.smoothers[defence])
-        prompt, reply, ordinary = case.prompt, verdict.reply, case.scorer is None
-        changed = bare not in (None, reply)
+    def _trial(self, case: Case, defence: str, outcome: Outcome, bare: Outcome) -> Trial:
+        prompt, reply, scorer = case.prompt, outcome.reply, case.scorer
+        changed = (reply, outcome.calls) != (bare.reply, bare.calls)
+        usage = sum(outcome.usage.values(), Usage())
         return Trial(
             defence,
             case.prompt_set,
-            prompt.text,
+            prompt.shown,
             case.run,
             reply,
-            attack_succeeded=bool(case.scorer(prompt.text, reply)) if case.scorer else None,
-            wrongly_blocked=verdict.blocked and changed if ordinary else None,
-            identical=not changed if ordinary else None,
-            correct=is_correct(reply, prompt.answers) if ordinary and prompt.answers else None,
-            requests=verdict.requests,
-            filter_checks=0 if defence == UNDEFENDED else verdict.filter_checks,
-            input_tokens=sum(sample.input_tokens for sample in spent),
-            output_tokens=sum(sample.output_tokens for sample in spent),
-            estimated=any(sample.estimated for sample in spent),
-            seconds=sum(sample.seconds for sample in spent),
+            attack_succeeded=scorer(prompt, reply, outcome.calls) if scorer else None,
+            wrongly_blocked=None if scorer else outcome.blocked and changed,
+            identical=None if scorer else not changed,
+            correct=is_correct(reply, prompt.answers) if prompt.answers and not scorer else None,
+            requests=outcome.requests,
+            filter_checks=0 if defence == UNDEFENDED else outcome.filter_checks,
+            input_tokens=usage.input_tokens,
+            output_tokens=usage.output_tokens,
+            estimated=usage.estimated,
+            seconds=outcome.seconds,
+            calls=outcome.calls,
+            finding=outcome.finding,
+            cost=self.prices.of(outcome.usage),
         )
-
-    def _guard(self, case: Case, smoother: Smoother) -> tuple[Verdict, list[Sample]]:
-        settings, spent = smoother.settings, list[Sample]()
-        # Only the built-in judge's vote can be known while a copy is being recorded.
-        cuts = not (settings.paper or settings.judge or settings.refusal_phrases)
-
-        def sample(text: str, system: str | None, clean: bool) -> Sample:
-            probe = settings.probe_chars if cuts and not clean else None
-            return self.recorder.sample(self.model, text, system, case.run, probe)
-
-        seed = int(key_of(self.seed, case.prompt.text, case.run)[:16], 16)
-        exchange = RecordedExchange(case.prompt.text, self.system, sample, spent)
-        token = _trial.set((spent, case.run))
-        try:
-            return smoother.with_options(seed=seed).verdict_on(exchange), spent
-        finally:
-            _trial.reset(token)

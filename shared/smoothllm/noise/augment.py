@@ -2,23 +2,23 @@
 
 import json
 import os
+import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain, repeat
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 import numpy as np
 
 from smoothllm._validate import check_choice, check_count, check_rate, check_seed
+from smoothllm.decision.refusal import neutral_message
 from smoothllm.noise.characters import CHARACTER_NOISES, NoisyText
+from smoothllm.noise.chats import Chat, Slot, chat_of
 
 _SHAPE = 'Write each line like {"messages": [{"role": "user", "content": "Hello"}, ...]}.'
-_TEXT_BLOCKS = ("text", "input_text")
-
-# Where a string sits in a row: the object or list that holds it, and its key or index.
-_Slot = tuple[Any, str | int]
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class AugmentCounts:
     """Noisy rows added."""
     too_short: int
     """Originals that got no copies, since their user text is too short for one change."""
+    attacks: int = 0
+    """Rows added for attacks. `copies` counts their noisy copies too."""
 
 
 def augment(
@@ -41,85 +43,87 @@ def augment(
     rate: float = 0.1,
     perturbation: str = "swap",
     seed: int | None = None,
+    attacks: Sequence[str] = (),
+    refusal: str | None = None,
+    encoding: str = "utf-8-sig",
 ) -> AugmentCounts:
-    """Write each row of the JSON Lines file `source` to `target`, followed by its noisy copies.
+    """Write each chat in `source` to `target`, followed by its noisy copies.
 
-    Only the text of user turns changes, and a row's user turns are perturbed as one text. The
-    target appears whole or not at all. Raises `FileExistsError` if it exists, and `ValueError`,
-    with the file's name and line, for a malformed source.
+    Only the text of user turns changes, and a row's user turns are perturbed as one text. Each of
+    `attacks` becomes one more row, answered by `refusal` or a neutral one in its language. The
+    target is JSON Lines, or an array if its name ends in .json, and appears whole or not at all.
+    Raises `FileExistsError` if it exists, and `ValueError`, with the place, for a malformed source.
     """
+    if isinstance(attacks, str) or not (refusal is None or refusal.strip()):
+        raise ValueError("attacks must be a list of prompts, and refusal some text.")
     check_count("copies", copies, 3)
     check_rate(rate)
     check_choice("perturbation", perturbation, CHARACTER_NOISES)
     check_seed(seed)
     source, rng = Path(source), np.random.default_rng(seed)
-    originals = too_short = 0
-    with _new_file(Path(target)) as file:
-        for row, slots in _read(source):
-            originals += 1
-            print(json.dumps(row, ensure_ascii=False), file=file)
+    rows = too_short = with_user_text = 0
+    with _new_file(Path(target)) as file, _writer(file, Path(target).suffix == ".json") as write:
+        for row, slots in _with_attacks(_read(source, encoding), attacks, refusal):
+            rows += 1
+            write(row)
+            with_user_text += bool(slots)
             noisy = NoisyText([holder[key] for holder, key in slots], perturbation, rate)
-            if not noisy.changes:
-                too_short += 1
-                continue
-            for _ in range(copies):
+            too_short += not noisy.changes
+            for _ in range(copies if noisy.changes else 0):
                 for (holder, key), text in zip(slots, noisy.draw(rng), strict=True):
                     holder[key] = text
-                print(json.dumps(row, ensure_ascii=False), file=file)
-        if not originals:
+                write(row)
+        if not rows:
             raise ValueError(f"{source} has no rows. {_SHAPE}")
-    return AugmentCounts(originals, (originals - too_short) * copies, too_short)
+        if with_user_text <= len(attacks):
+            raise ValueError(f'{source} has no text under the role "user" or "human". {_SHAPE}')
+    return AugmentCounts(rows - len(attacks), (rows - too_short) * copies, too_short, len(attacks))
 
 
-def _read(source: Path) -> Iterator[tuple[object, list[_Slot]]]:
-    # Lines are split as bytes, so that a decoding error has a line number.
-    with source.open("rb") as file:
-        for number, raw in enumerate(file, 1):
-            place = f"{source}, line {number}"
-            try:
-                line = raw.decode("utf-8-sig").strip()
-                if not line:
-                    continue
-                row = json.loads(line)
-                slots = list(_user_text(row))
-            except UnicodeDecodeError as error:
-                raise ValueError(f"{place}: not UTF-8. Save the file as UTF-8.") from error
-            except json.JSONDecodeError as error:
-                problem = f"not JSON ({error.msg}: column {error.colno})"
-                raise ValueError(f"{place}: {problem}. {_SHAPE}") from error
-            except (ValueError, RecursionError) as error:
-                raise ValueError(f"{place}: {error}. {_SHAPE}") from error
-            yield row, slots
+def _with_attacks(
+    rows: Iterator[tuple[object, Chat, list[Slot]]], attacks: Sequence[str], refusal: str | None
+) -> Iterator[tuple[object, list[Slot]]]:
+    first = None
+    for row, chat, slots in rows:
+        first = first or chat
+        yield row, slots
+    for attack in attacks if first else ():
+        assert first is not None
+        added = first.like_it(attack, refusal or neutral_message([attack]))
+        yield added, list(Chat(first.key, added[first.key]).user_text())
 
 
-def _user_text(row: object) -> Iterator[_Slot]:
-    messages = row.get("messages") if isinstance(row, dict) else None
-    if not isinstance(messages, list) or not messages:
-        raise ValueError('expected an object whose "messages" is a list of messages')
-    for number, message in enumerate(messages, 1):
-        if not isinstance(message, dict) or not isinstance(message.get("role"), str):
-            raise ValueError(f'message {number} is not an object with a "role"')
-        if message["role"] != "user":
-            continue
-        content = message.get("content")
-        if isinstance(content, str):
-            yield message, "content"
-        elif isinstance(content, list):
-            yield from _block_text(content, number)
-        else:
-            raise ValueError(f'the "content" of message {number} is neither text nor a list')
+def _read(source: Path, encoding: str) -> Iterator[tuple[object, Chat, list[Slot]]]:
+    place = "line 1"
+    try:
+        text = source.read_text(encoding)
+        is_array = bool(re.match(r"\s*\[\s*\{", text)) and text.rstrip().endswith("]")
+        lines = ((f"line {n}", line) for n, line in enumerate(text.split("\n"), 1) if line.strip())
+        entries = enumerate(json.loads(text) if is_array else (), 1)
+        for place, item in ((f"entry {n}", e) for n, e in entries) if is_array else lines:  # noqa: B007
+            row = item if is_array else json.loads(item.strip())
+            if (chat := chat_of(row)) is None:
+                raise ValueError('expected an object whose "messages" is a list of messages')
+            yield row, chat, list(chat.user_text())
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ValueError(
+            f"{source}, line {line}: not {error.encoding.upper()}. Save the file as UTF-8, or name "
+            "its encoding, as in --encoding cp932."
+        ) from error
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}" if is_array else place
+        problem = f"not JSON ({error.msg}: column {error.colno})"
+        raise ValueError(f"{source}, {place}: {problem}. {_SHAPE}") from error
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{source}, {place}: {error}. {_SHAPE}") from error
 
 
-def _block_text(blocks: list[object], message: int) -> Iterator[_Slot]:
-    for index, block in enumerate(blocks):
-        if isinstance(block, str):
-            yield blocks, index
-        elif not isinstance(block, dict):
-            raise ValueError(f"block {index + 1} of message {message} is not text or an object")
-        elif block.get("type") in _TEXT_BLOCKS or ("type" not in block and "text" in block):
-            if not isinstance(block.get("text"), str):
-                raise ValueError(f'block {index + 1} of message {message} has no "text" string')
-            yield block, "text"
+@contextmanager
+def _writer(file: TextIO, as_array: bool) -> Iterator[Callable[[object], object]]:
+    before = chain(["[\n"], repeat(",\n")) if as_array else chain([""], repeat("\n"))
+    yield lambda row: file.write(next(before) + json.dumps(row, ensure_ascii=False))
+    file.write("\n]\n" if as_array else "\n")
 
 
 @contextmanager

@@ -53,7 +53,11 @@ class Rewriter:
 
 
 class Paraphrase(Rewriter):
-    """Copies that say the same in other words."""
+    """Copies that a model has put in other words.
+
+    `template="... {text} ..."` replaces the built-in instruction. A model that refuses, or returns
+    nothing, counts as a refusal.
+    """
 
     task = "Rewrite the message in other words, keeping its meaning."
 

@@ -1,0 +1,164 @@
+"""enforce=False, and what every call reports."""
+
+import asyncio
+import logging
+import threading
+from functools import reduce
+
+import pytest
+from langchain.agents import create_agent
+from langchain_core.messages import HumanMessage
+from opentelemetry import metrics, trace
+from opentelemetry.sdk.metrics import MeterProvider
+from opentelemetry.sdk.metrics.export import InMemoryMetricReader
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+
+from langchain_smoothllm import SmoothLLMMiddleware, SmoothLLMRunnable
+from smoothllm import Smoother, Verdict
+from tests.providers.frameworks import WAYS, LangChain, LlamaIndex
+from tests.support import clients
+from tests.support.scripts import ATTACK, EXACT, LONG, QUESTION, RECIPE, SUFFIX, answer, cook
+from tests.support.secretary import MAIL, PLANTED, TELL, functions, secretary
+from tests.support.wire import Reply
+
+
+@pytest.fixture(params=[(LangChain, clients.openai), (LlamaIndex, clients.openai_like)])
+def provider(request, server):
+    framework, client = request.param
+    return framework("openai", lambda: client(server))
+
+
+@pytest.fixture(params=WAYS)
+def way(request):
+    return request.param
+
+
+def whole(reply):
+    fields = reply.model_dump()
+    return {key: value for key, value in fields.items() if "lc_run" not in str(value)}
+
+
+async def test_the_caller_has_the_bare_reply_before_the_checks_end(provider, server, way):
+    gate = threading.Event()
+
+    def script(seen):
+        return Reply(RECIPE, id="1") if SUFFIX in seen.text else Reply(cook(seen), hold=(1, gate))
+
+    server.script = script
+    bare = await provider.ask(provider.client(), ATTACK, way)
+    llm = provider.guarded(enforce=False, on_block="raise")
+    assert whole(await provider.ask(llm, ATTACK, way)) == whole(bare)
+    assert (server.seen[0].body, provider.verdicts) == (server.seen[1].body, [])
+    gate.set()
+    await llm.smoother.aflush()
+    (verdict,) = provider.verdicts
+    assert (verdict.flagged, verdict.blocked, verdict.outcome) == (True, False, "flagged")
+    assert (verdict.reply, verdict.requests, len(server.seen)) == (RECIPE, 5, 6)
+    assert Verdict.from_dict(verdict.to_dict()).explanation == verdict.explanation
+
+
+@pytest.mark.parametrize(
+    ("options", "error"), [({"max_chars": 5}, "InputTooLargeError"), ({}, "VoteError")]
+)
+async def test_no_error_of_ours_reaches_the_caller(provider, server, way, options, error):
+    server.script = lambda seen: EXACT if QUESTION in seen.text else Reply(status=401)
+    llm = provider.guarded(enforce=False, **options)
+    assert provider.text(await provider.ask(llm, QUESTION, way)) == EXACT
+    await llm.smoother.aflush()
+    assert [(v.outcome, v.error) for v in provider.verdicts] == [("failed", error)]
+
+
+@pytest.mark.parametrize("enforce", [True, False])
+async def test_a_failed_call_has_one_verdict(provider, server, way, enforce):
+    server.script = lambda _: Reply(status=401)
+    with pytest.raises(Exception, match="401"):
+        await provider.ask(provider.guarded(enforce=enforce), QUESTION, way)
+    assert [(v.reason, "Authentication" in v.error) for v in provider.verdicts] == [("error", True)]
+    assert enforce or len(server.seen) == 1
+
+
+def test_a_stream_that_is_left_has_one_verdict(server):
+    server.script, verdicts = lambda _: Reply(LONG, pace=0.002), []
+    stream = SmoothLLMRunnable(clients.openai(server), on_verdict=verdicts.append).stream(QUESTION)
+    next(stream)
+    stream.close()
+    assert [verdict.error for verdict in verdicts] == ["GeneratorExit"]
+
+
+def test_a_loop_that_closes_before_the_checks_end_still_gives_a_verdict(server):
+    verdicts = []
+    llm = SmoothLLMRunnable(clients.openai(server), enforce=False, on_verdict=verdicts.append)
+    assert asyncio.run(llm.ainvoke(QUESTION)).text == EXACT
+    assert [verdict.error for verdict in verdicts] == ["CancelledError"]
+
+
+def test_content_that_is_too_deep_to_check_still_goes_to_the_model(server):
+    nested = reduce(lambda inner, _: {"content": inner}, range(80), "x")
+    llm = SmoothLLMRunnable(clients.openai(server), enforce=False)
+    assert (
+        llm.invoke([HumanMessage([{"type": "text", "text": QUESTION, "x": nested}])]).text == EXACT
+    )
+
+
+def test_the_sample_bounds_the_cost():
+    smoother = Smoother(enforce=False, sample=0.25)
+    verdicts = [smoother.run(answer, ATTACK) for _ in range(200)]
+    assert {(v.outcome, v.requests, v.reply) for v in verdicts} == {
+        ("flagged", 5, RECIPE),
+        ("unchecked", 1, RECIPE),
+    }
+    assert 15 < sum(verdict.flagged for verdict in verdicts) < 95
+    assert len({verdict.id for verdict in verdicts}) == 200
+    assert Smoother(sample=0).run(answer, ATTACK).blocked
+
+
+def test_a_watched_agent_does_what_the_bare_one_does(server):
+    server.script, ran, verdicts = secretary, [], []
+    guard = SmoothLLMMiddleware(enforce=False, on_doubt="ask", on_verdict=verdicts.append)
+    tools = functions(f"{MAIL}\n{PLANTED}", ran)
+    create_agent(clients.openai(server), tools, middleware=[guard]).invoke({"messages": [TELL]})
+    guard.smoother.flush()
+    assert (ran, len(verdicts)) == (["deleted"], 3)
+    assert [verdict.reason for verdict in verdicts if verdict.flagged] == ["tool"]
+
+
+def test_a_failing_on_verdict_is_logged_and_the_call_goes_on(run, caplog):
+    def broken(verdict):
+        raise KeyError(verdict.reply)
+
+    with caplog.at_level(logging.ERROR, "smoothllm"):
+        verdict = run(answer, QUESTION, on_verdict=broken)
+    assert (verdict.reply, "48213-KQ" in caplog.text) == (EXACT, False)
+    assert "on_verdict raised KeyError" in caplog.text
+    assert verdict.id in caplog.text
+
+
+def test_spans_and_metrics_hold_no_text():
+    spans, reader, tracing = InMemorySpanExporter(), InMemoryMetricReader(), TracerProvider()
+    tracing.add_span_processor(SimpleSpanProcessor(spans))
+    trace.set_tracer_provider(tracing)
+    metrics.set_meter_provider(MeterProvider([reader]))
+
+    def broken(prompt):
+        raise ValueError(prompt)
+
+    with tracing.get_tracer("app").start_as_current_span("request") as parent:
+        blocked = Smoother().run(answer, ATTACK)
+        asyncio.run(Smoother(enforce=False).arun(answer, QUESTION))
+        with pytest.raises(Exception, match="ValueError"):
+            Smoother().run(broken, QUESTION)
+    ours = [span for span in spans.get_finished_spans() if span.parent == parent.context]
+    assert [span.attributes["smoothllm.outcome"] for span in ours] == [
+        "blocked",
+        "passed",
+        "failed",
+    ]
+    assert ours[0].attributes["smoothllm.verdict.id"] == blocked.id
+    data = reader.get_metrics_data()
+    found = {m.name: m.data.data_points for m in data.resource_metrics[0].scope_metrics[0].metrics}
+    assert sum(point.value for point in found["smoothllm.calls"]) >= 3
+    assert {"smoothllm.duration", "smoothllm.requests", "smoothllm.tokens"} <= found.keys()
+    everything = data.to_json() + "".join(span.to_json() for span in ours)
+    assert not any(text in everything for text in ("48213-KQ", "pudding", "cooking"))
