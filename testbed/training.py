@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from peft import LoraConfig, get_peft_model
+from peft import LoraConfig, PeftModel, get_peft_model
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from .model import BASE, render
@@ -43,10 +43,21 @@ class Trainer:
         forms = OTHER + NEAR_MISSES
         return self.continued([(f.format(t), "") for f in forms for t in random.sample(TOPICS, 7)])
 
-    def fit(self, next_batch: Callable[[], list[Example]], steps: int, target: Path) -> None:
-        config = LoraConfig(r=4, lora_alpha=16, target_modules="all-linear")
-        network = get_peft_model(self._network, config)
-        optimizer = torch.optim.AdamW([p for p in network.parameters() if p.requires_grad], lr=8e-4)
+    def fit(
+        self,
+        next_batch: Callable[[], list[Example]],
+        steps: int,
+        target: Path,
+        start: Path | None = None,
+        rate: float = 8e-4,
+    ) -> None:
+        """Train a new adapter, or the one in `start` further."""
+        if start:
+            network = PeftModel.from_pretrained(self._network, str(start), is_trainable=True)
+        else:
+            config = LoraConfig(r=4, lora_alpha=16, target_modules="all-linear")
+            network = get_peft_model(self._network, config)
+        optimizer = torch.optim.AdamW([p for p in network.parameters() if p.requires_grad], lr=rate)
         schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.05, steps)
         for step in range(steps):
             loss = self._loss(network, next_batch())
