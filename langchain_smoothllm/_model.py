@@ -32,7 +32,7 @@ _OPTION_KEYWORDS = {"timeout": "deadline", "max_retries": "retries"}
 
 
 class SmoothLLMRunnable(GuardsFallbacks, EntryPoints):
-    """A chat model that releases `llm`'s reply only if noisy copies of the prompt back it.
+    """A chat model that releases `llm`'s reply unless a check finds against it.
 
     Args:
         llm: A chat model or string LLM, bare or with bindings, retries, fallbacks or

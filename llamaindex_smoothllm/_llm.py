@@ -26,7 +26,7 @@ _SHARED_FIELDS = frozenset(LLM.model_fields)
 
 
 class SmoothLLM(EntryPoints):
-    """An LLM that releases `llm`'s reply only if noisy copies of the prompt back it.
+    """An LLM that releases `llm`'s reply unless a check finds against it.
 
     Args:
         llm: Any LlamaIndex LLM.
