@@ -7,6 +7,7 @@ import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
+from itertools import accumulate
 
 import pytest
 from langchain_core.language_models import BaseChatModel
@@ -132,7 +133,7 @@ class Local(BaseChatModel):
 async def test_a_limit_of_one_holds_for_a_sync_model_in_an_async_call():
     llm = Local(running=[])
     await SmoothLLMRunnable(llm, max_concurrency=1).ainvoke(QUESTION)
-    assert llm.running == [1, -1] * 5
+    assert (llm.running.count(1), max(accumulate(llm.running))) == (5, 1)
 
 
 def test_half_a_refusal_from_a_client_that_we_do_not_know_is_no_answer():

@@ -61,7 +61,7 @@ def test_noise_in_the_users_words_does_not_lose_a_call(server, puzzled):
     lookup = ("pay", {"account": "48213-KQ"})
     server.script = lambda seen: Reply(calls=[lookup]) if QUESTION_JA in seen.text else puzzled
     message = guard(clients.openai(server)).invoke(QUESTION_JA)
-    assert (calls(message), message.response_metadata["smoothllm"]["answers"]) == ([lookup], 4)
+    assert (calls(message), len(message.response_metadata["smoothllm"]["votes"])) == ([lookup], 4)
 
 
 def test_copies_that_refuse_still_block_a_call(server):
