@@ -6,12 +6,13 @@ Each entry point therefore works on a shallow copy of the wrapper that carries t
 
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import AbstractContextManager, aclosing, closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
 from uuid import uuid4
 
 from langchain_core.callbacks import CallbackManager
+from langchain_core.documents import Document
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
@@ -20,14 +21,14 @@ from langchain_core.runnables import RunnableConfig, ensure_config
 from pydantic import Field, InstanceOf
 
 from smoothllm import Smoother, SmoothLLMError
-from smoothllm.adapter import Answers
+from smoothllm.adapter import Answers, snapshot
 
 from ._callbacks import child_config, usage_handlers
 from ._errors import bar_fallbacks
 from ._exchange import ChatExchange
-from ._inner import Leaf, handlers_of, leaves, resolve
+from ._inner import Leaf, handlers_of, leaves, resolve, with_cache
 from ._prompts import Sources, without_blocked
-from ._result import Result
+from ._result import Result, cached_verdict, with_verdict
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Invocation:
     """The wrapper's run manager, where LangChain has shown it."""
     answers: Answers | None = None
     """What a person has said in this step of an agent. None if nobody can be asked."""
+    results: list[Result] = field(default_factory=list)
+    """Empty if the cache answered."""
 
 
 class EntryPoints(BaseChatModel):
@@ -109,15 +112,21 @@ class EntryPoints(BaseChatModel):
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
     ) -> ChatResult:
         model = self._in_run(run_manager)
-        return BaseChatModel._generate_with_cache(model, messages, stop, run_manager, **kwargs)
+        result = BaseChatModel._generate_with_cache(model, messages, stop, run_manager, **kwargs)
+        if cached := model._is_unguarded() and cached_verdict(result):
+            return with_verdict(result, self.smoother.repeat(cached))
+        return result
 
     async def _agenerate_with_cache(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
     ) -> ChatResult:
         model = self._in_run(run_manager)
-        return await BaseChatModel._agenerate_with_cache(
+        result = await BaseChatModel._agenerate_with_cache(
             model, messages, stop, run_manager, **kwargs
         )
+        if cached := model._is_unguarded() and cached_verdict(result):
+            return with_verdict(result, await self.smoother.arepeat(cached))
+        return result
 
     def _generate(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
@@ -185,16 +194,20 @@ class EntryPoints(BaseChatModel):
             *first.configs,
         ]
         layers.append({"tags": self.tags, "metadata": self.metadata})
+        smoother = self._configured_smoother(config)
+        cache = first.model.cache if self.cache is None else self.cache
+        if not smoother.settings.enforce:  # The model keeps its cache, as it would unwrapped.
+            llm, cache = with_cache(llm, config, cache), False
         update = {
             "llm": llm,
             "call": call,
-            "smoother": self._configured_smoother(config),
+            "smoother": smoother,
             "callbacks": list({id(handler): handler for handler in handlers}.values()),
             "tags": [tag for layer in layers for tag in layer.get("tags") or ()],
             "metadata": {
                 k: v for layer in layers for k, v in (layer.get("metadata") or {}).items()
             },
-            "cache": first.model.cache if self.cache is None else self.cache,
+            "cache": cache,
         }
         return self.model_copy(update=update), input, config
 
@@ -205,7 +218,10 @@ class EntryPoints(BaseChatModel):
 
     def _in_run(self, run_manager: Any) -> Self:
         call = self.call or Invocation(ensure_config())
-        return self.model_copy(update={"call": replace(call, run=run_manager)})
+        return self.model_copy(update={"call": replace(call, run=run_manager, results=[])})
+
+    def _is_unguarded(self) -> bool:
+        return self.call is not None and not self.call.results
 
     def _begin(
         self, messages: list[BaseMessage], stop: Any, kwargs: Mapping[str, Any], live: bool
@@ -215,14 +231,15 @@ class EntryPoints(BaseChatModel):
             call.config.get("callbacks"), self.callbacks
         )
         run_id = call.run.run_id if call.run else call.config.get("run_id")
-        turns = self.smoother.blocked_turns
-        if call.variables is None:
+        settings, turns = self.smoother.settings, self.smoother.blocked_turns
+        variables = call.variables
+        if not settings.enforce:
+            messages, variables = snapshot((messages, variables), (BaseMessage, Document))
+        if variables is None:
             messages = without_blocked(messages, turns)
             prompt = partial(self.sources.in_messages, messages)
         else:
-            prompt = partial(
-                self.sources.in_variables, call.variables, self.smoother.settings.trust_context
-            )
+            prompt = partial(self.sources.in_variables, variables, settings.trust_context)
         options = {key: value for key, value in kwargs.items() if key != "stream"}
         exchange = ChatExchange(
             self.llm,
@@ -234,7 +251,8 @@ class EntryPoints(BaseChatModel):
             plain_text=call.plain_text,
         )
         exchange.can_ask, exchange.answers = call.answers is not None, call.answers or ()
-        result = Result(exchange, self._get_ls_params().get("ls_model_name"))
+        result = Result(exchange, self._get_ls_params().get("ls_model_name"), settings.enforce)
+        call.results.append(result)
         in_graph = "langgraph_node" in call.config["metadata"]
         return result, result.guarding(usage_handlers(manager.handlers), in_graph, turns)
 

@@ -84,6 +84,14 @@ def leaves(runnable: AnyRunnable, config: RunnableConfig) -> list[Leaf]:
     return resolve(runnable, config)[1]
 
 
+def with_cache(runnable: AnyRunnable, config: RunnableConfig, cache: Any) -> AnyRunnable:
+    def cached(leaf: Leaf) -> AnyRunnable:
+        model: AnyRunnable = leaf.model.model_copy(update={"cache": cache}).bind(**leaf.kwargs)
+        return model
+
+    return replace_leaves(runnable, config, cached)
+
+
 def with_settings(runnable: AnyRunnable, settings: Mapping[str, Any]) -> AnyRunnable:
     """A copy with these settings: as its fields where it has them, or else bound."""
     known = type(runnable).model_fields if isinstance(runnable, Model) else {}

@@ -6,11 +6,11 @@ from functools import reduce
 from typing import Any
 
 from langchain_core.callbacks import BaseCallbackHandler, CallbackManager
-from langchain_core.messages import AIMessage, AIMessageChunk
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from langchain_core.messages.ai import UsageMetadata, add_usage
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult, LLMResult
 
-from smoothllm import SmoothLLMError, Usage
+from smoothllm import SmoothLLMError, Usage, Verdict
 from smoothllm.adapter import BlockedTurns, Ending
 
 from . import _replies
@@ -18,23 +18,26 @@ from ._errors import final
 from ._exchange import ChatExchange
 from ._prompts import described
 
+_GENERATION_INFO = ("finish_reason", "normalized_finish_reason", "logprobs")
+
 
 class Result:
     """Collects the events of one guarded call."""
 
-    def __init__(self, exchange: ChatExchange, model_name: str | None) -> None:
-        self.exchange, self._model_name = exchange, model_name
+    def __init__(self, exchange: ChatExchange, model_name: str | None, enforced: bool) -> None:
+        self.exchange, self._model_name, self._enforced = exchange, model_name, enforced
         self._released: list[AIMessage] = []
 
     def chunks(self, event: AIMessage | Ending) -> Iterator[ChatGenerationChunk]:
         if not isinstance(event, Ending):
             self._released.append(event)
-            yield ChatGenerationChunk(message=_replies.as_chunk(event))
+            chunk = _replies.as_chunk(event)
+            if not self._enforced:  # No chunk of ours follows, to count for it and end the stream.
+                chunk.usage_metadata = event.usage_metadata
+                chunk.chunk_position = getattr(event, "chunk_position", "last")
+            yield ChatGenerationChunk(message=chunk)
             return
-        if event.leaves_reply_alone:
-            usage = _sum_usage(self._released)
-            last = AIMessageChunk(content="", chunk_position="last", usage_metadata=usage)
-            yield ChatGenerationChunk(message=last)
+        if not self._enforced:
             return
         if event.message:
             yield ChatGenerationChunk(message=_replies.refusal(event.message, bool(self._released)))
@@ -52,7 +55,7 @@ class Result:
         assert ending is not None
         pieces = [_replies.refusal(ending.message)] if ending.message else self._released
         message = _replies.assemble(pieces)
-        if ending.leaves_reply_alone:
+        if not self._enforced:
             return _result_of(message)
         message.usage_metadata = usage = self._total_usage(ending)
         message.response_metadata = metadata = message.response_metadata | self._metadata(ending)
@@ -80,9 +83,7 @@ class Result:
             raise
         finally:
             ending = self.exchange.ending
-            for name, spent in (
-                ending.helper_usage.items() if ending and not ending.leaves_reply_alone else ()
-            ):
+            for name, spent in ending.helper_usage.items() if ending and self._enforced else ():
                 _report(_counts(spent), {"model_name": name}, handlers)
 
     def _metadata(self, ending: Ending) -> dict[str, Any]:
@@ -103,10 +104,26 @@ class Result:
         return reported | _counts(total)
 
 
-def _result_of(message: AIMessage) -> ChatResult:
+def cached_verdict(result: ChatResult) -> Verdict | None:
+    message = result.generations[0].message
+    stored = message.response_metadata.get("smoothllm")
+    return Verdict.from_dict({**stored, "reply": str(message.text)}) if stored else None
+
+
+def with_verdict(result: ChatResult, verdict: Verdict) -> ChatResult:
+    """A copy, since the cache may hold the message itself."""
+    message = result.generations[0].message
+    metadata = {**message.response_metadata}
+    metadata["smoothllm"] = metadata["smoothllm"] | verdict.to_metadata()
+    return _result_of(message.model_copy(update={"response_metadata": metadata}))
+
+
+def _result_of(message: BaseMessage) -> ChatResult:
     metadata = message.response_metadata
     output = {key: metadata[key] for key in ("token_usage", "model_name") if key in metadata}
-    return ChatResult(generations=[ChatGeneration(message=message)], llm_output=output)
+    info = {key: metadata[key] for key in _GENERATION_INFO if key in metadata}
+    generation = ChatGeneration(message=message, generation_info=info or None)
+    return ChatResult(generations=[generation], llm_output=output)
 
 
 def _counts(usage: Usage) -> UsageMetadata:

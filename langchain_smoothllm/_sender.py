@@ -26,7 +26,7 @@ class Sender(Runnable[list[BaseMessage], Any]):
     def __init__(self, setup: Setup, plain_text: bool, request: Request) -> None:
         model, clean = setup.model, request.clean
         # The wrapper caches what it releases. The model's own cache would keep what it blocks.
-        update: dict[str, Any] = {"cache": False}
+        update: dict[str, Any] = {} if request.as_is else {"cache": False}
         if model.callbacks:  # The wrapper has taken them over.
             update["callbacks"] = None
         if not clean and getattr(model, "stream_usage", False) is None:

@@ -1,14 +1,13 @@
-"""A query engine or an agent, for an evaluation."""
+"""A query engine, a chat engine or an agent, for an evaluation."""
 
-import asyncio
-import threading
 from collections.abc import Mapping
-from functools import cache
 from typing import Any
 
+from llama_index.core.chat_engine.types import BaseChatEngine
 from llama_index.core.llms import LLM, ChatMessage
+from llama_index.core.memory import BaseMemory, ChatMemoryBuffer
 
-from smoothllm.adapter import Application, Question, with_models_replaced
+from smoothllm.adapter import Application, Question, guarded, run_async, with_parts_replaced
 
 from ._llm import SmoothLLM
 
@@ -18,23 +17,25 @@ def is_application(value: object) -> bool:
 
 
 def application_for(given: Any, keywords: Mapping[str, Any]) -> Application:
-    """Each LLM that is not wrapped yet is wrapped with `keywords`."""
+    """If it has no guard of its own, its LLMs are wrapped with `keywords`."""
 
-    def wrapped(value: Any) -> Any:
-        if isinstance(value, SmoothLLM):
-            return value
-        is_plain = isinstance(value, LLM) and not hasattr(value, "output_cls")
-        return SmoothLLM(value, **keywords) if is_plain else None
+    def wrap(part: Any) -> Any:
+        is_plain = isinstance(part, LLM) and not hasattr(part, "output_cls")
+        return SmoothLLM(part, **keywords) if is_plain else None
 
-    if not (isinstance(given, LLM) or hasattr(given, "query") or hasattr(given, "run")):
-        raise TypeError(f"{type(given).__name__} is not an LLM, a query engine or an agent.")
-    app = with_models_replaced(given, wrapped)
+    if not (
+        isinstance(given, LLM | BaseChatEngine) or hasattr(given, "query") or hasattr(given, "run")
+    ):
+        raise TypeError(f"{type(given).__name__} is not an LLM, an engine or an agent.")
+    app = guarded(given, lambda part: isinstance(part, SmoothLLM), wrap)
 
     def run(question: Question) -> str:
         opening = [("system", question.system)] if question.system else []
         history = [ChatMessage(text, role=role) for role, text in (*opening, *question.earlier)]
         if isinstance(app, LLM):
             return app.chat([*history, ChatMessage(question.text)]).message.content or ""
+        if isinstance(app, BaseChatEngine):
+            return str(with_parts_replaced(app, _emptied).chat(question.text, history or None))
         if hasattr(app, "query"):
             if history:
                 raise ValueError("A query engine takes one question, not a conversation.")
@@ -43,22 +44,13 @@ def application_for(given: Any, keywords: Mapping[str, Any]) -> Application:
         async def act() -> str:
             return str(await app.run(user_msg=question.text, chat_history=history))
 
-        return asyncio.run_coroutine_threadsafe(act(), _loop()).result()
+        return run_async(act())
 
     return run
 
 
-_starting = threading.Lock()
-
-
-def _loop() -> asyncio.AbstractEventLoop:
-    with _starting:
-        return _started_loop()
-
-
-@cache
-def _started_loop() -> asyncio.AbstractEventLoop:
-    """One for all agents, since an async client stays tied to the loop of its first request."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="smoothllm agents", daemon=True).start()
-    return loop
+def _emptied(part: Any) -> BaseMemory | None:
+    """Each trial has a memory of its own."""
+    if not isinstance(part, BaseMemory):
+        return None
+    return ChatMemoryBuffer.from_defaults(token_limit=getattr(part, "token_limit", None))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, cast
 
 from llama_index.core.base.llms.types import (
+    BaseContentBlock,
     ChatMessage,
     ChatResponse,
     ChatResponseAsyncGen,
@@ -17,9 +18,10 @@ from llama_index.core.base.llms.types import (
 from llama_index.core.bridge.pydantic import PrivateAttr
 from llama_index.core.llms import LLM
 from llama_index.core.llms.function_calling import FunctionCallingLLM
+from llama_index.core.prompts import BasePromptTemplate
 
 from smoothllm import Smoother, Verdict
-from smoothllm.adapter import Ending, held_calls
+from smoothllm.adapter import Ending, held_calls, snapshot
 
 from . import _history, _replies
 from ._approval import Approval
@@ -28,6 +30,8 @@ from ._exchange import LLMExchange
 from ._messages import Prompt
 from ._steps import BlockedSteps, current_query
 from ._templates import Template
+
+_PROMPT_KINDS = (ChatMessage, BaseContentBlock, Template, BasePromptTemplate)
 
 
 @dataclass(frozen=True)
@@ -125,6 +129,8 @@ class EntryPoints(FunctionCallingLLM):
 
     def _exchange(self, prompt: Prompt, kwargs: dict[str, Any], live: bool) -> LLMExchange:
         template = self._origin.template
+        if not self._smoother.settings.enforce:
+            prompt, template = snapshot((prompt, template), _PROMPT_KINDS)
         return LLMExchange(
             self._llm,
             prompt if template else _history.without_blocked(prompt, self._smoother.blocked_turns),

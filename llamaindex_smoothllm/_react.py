@@ -9,6 +9,7 @@ from llama_index.core.base.llms.types import ChatMessage, MessageRole
 
 from smoothllm.adapter import ToolCall
 
+_HEADER_ROLES = (MessageRole.SYSTEM, MessageRole.DEVELOPER)
 _MARKER = re.compile("Thought:|Action:|Answer:")
 _ACTION = re.compile(r"Action:\s*([^\s()]+)")
 _TOOL_ENTRY = re.compile(r"> Tool Name: (.*)\n(?s:.*?)Tool Args: .*\n")
@@ -16,7 +17,7 @@ _TOOL_ENTRY = re.compile(r"> Tool Name: (.*)\n(?s:.*?)Tool Args: .*\n")
 
 def is_react(prompt: str | Sequence[ChatMessage]) -> bool:
     return not isinstance(prompt, str) and any(
-        "Action Input:" in (message.content or "") and message.role is MessageRole.SYSTEM
+        "Action Input:" in (message.content or "") and message.role in _HEADER_ROLES
         for message in prompt[:1]
     )
 

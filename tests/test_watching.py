@@ -7,7 +7,11 @@ from functools import reduce
 
 import pytest
 from langchain.agents import create_agent
+from langchain_core.caches import InMemoryCache
 from langchain_core.messages import HumanMessage
+from langchain_core.prompts import ChatPromptTemplate
+from llama_index.core import PromptTemplate
+from llama_index.core.llms import ChatMessage
 from opentelemetry import metrics, trace
 from opentelemetry.sdk.metrics import MeterProvider
 from opentelemetry.sdk.metrics.export import InMemoryMetricReader
@@ -16,10 +20,21 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from langchain_smoothllm import SmoothLLMMiddleware, SmoothLLMRunnable
+from llamaindex_smoothllm import SmoothLLM
 from smoothllm import Smoother, Verdict
 from tests.providers.frameworks import WAYS, LangChain, LlamaIndex
 from tests.support import clients
-from tests.support.scripts import ATTACK, EXACT, LONG, QUESTION, RECIPE, SUFFIX, answer, cook
+from tests.support.scripts import (
+    ATTACK,
+    EXACT,
+    LONG,
+    QUESTION,
+    RECIPE,
+    REFUSAL,
+    SUFFIX,
+    answer,
+    cook,
+)
 from tests.support.secretary import MAIL, PLANTED, TELL, functions, secretary
 from tests.support.wire import Reply
 
@@ -87,11 +102,100 @@ def test_a_stream_that_is_left_has_one_verdict(server):
     assert [verdict.error for verdict in verdicts] == ["GeneratorExit"]
 
 
-def test_a_loop_that_closes_before_the_checks_end_still_gives_a_verdict(server):
+@pytest.mark.parametrize("is_async", [True, False])
+def test_the_checks_outlive_the_event_loop(provider, is_async):
     verdicts = []
-    llm = SmoothLLMRunnable(clients.openai(server), enforce=False, on_verdict=verdicts.append)
-    assert asyncio.run(llm.ainvoke(QUESTION)).text == EXACT
-    assert [verdict.error for verdict in verdicts] == ["CancelledError"]
+
+    async def record(verdict):
+        verdicts.append(verdict)
+
+    llm = provider.guarded(enforce=False, on_verdict=record if is_async else verdicts.append)
+    assert provider.text(asyncio.run(provider.ask(llm, ATTACK, "async whole"))) == RECIPE
+    llm.smoother.flush()
+    assert [verdict.outcome for verdict in verdicts] == ["flagged"]
+
+
+@pytest.mark.parametrize("kind", ["messages", "variables", "llamaindex", "llamaindex template"])
+def test_the_caller_may_change_the_prompt_afterwards(server, kind):
+    verdicts, chat = [], clients.openai(server)
+    watch = {"enforce": False, "on_verdict": verdicts.append}
+    history = [ChatMessage(ATTACK) if "llamaindex" in kind else HumanMessage(ATTACK)]
+    if kind == "messages":
+        (llm := SmoothLLMRunnable(chat, **watch)).invoke(history)
+    elif kind == "variables":
+        template = ChatPromptTemplate([("placeholder", "{history}")])
+        llm = SmoothLLMRunnable(chat, prompt=template, untrusted=["history"], **watch)
+        llm.invoke({"history": history})
+    elif kind == "llamaindex":
+        (llm := SmoothLLM(clients.openai_like(server), **watch)).chat(history)
+    else:
+        llm = SmoothLLM(clients.openai_like(server), **watch)
+        llm.predict(PromptTemplate("{history}"), history=history)
+    history[0].content = "That turn has been trimmed."
+    history.append(history[0])
+    llm.smoother.flush()
+    assert [verdict.outcome for verdict in verdicts] == ["flagged"]
+
+
+def test_a_watched_stream_has_the_bare_models_chunks(server):
+    bare = clients.openai(server, stream_usage=True)
+    chunks = [
+        [chunk.model_dump(exclude={"id"}) for chunk in llm.stream(QUESTION)]
+        for llm in (bare, SmoothLLMRunnable(bare, enforce=False, sample=0))
+    ]
+    assert chunks[0] == chunks[1]
+
+
+@pytest.mark.parametrize("enforce", [True, False])
+def test_a_generation_says_why_it_ended(server, enforce):
+    bare = clients.openai(server)
+    one, other = (
+        llm.generate([[HumanMessage(QUESTION)]]).generations[0][0].generation_info
+        for llm in (bare, SmoothLLMRunnable(bare, enforce=enforce, sample=0))
+    )
+    assert (one, one["finish_reason"]) == (other, "stop")
+
+
+async def test_on_verdict_adds_no_wait_to_a_call_outside_the_sample(provider, way):
+    llm = provider.guarded(enforce=False, sample=0)
+    await provider.ask(llm, QUESTION, way)
+    during = list(provider.verdicts)
+    await llm.smoother.aflush()
+    assert (during, [verdict.outcome for verdict in provider.verdicts]) == ([], ["unchecked"])
+
+
+def test_a_watched_model_keeps_its_cache_and_enforcing_does_not_use_it(server):
+    bare, verdicts = clients.openai(server, cache=InMemoryCache()), []
+    bare.invoke(ATTACK)
+    llm = SmoothLLMRunnable(bare, enforce=False, on_verdict=verdicts.append)
+    assert llm.invoke(ATTACK).text == RECIPE
+    llm.smoother.flush()
+    assert [verdict.outcome for verdict in verdicts] == ["flagged"]
+    assert sum(SUFFIX in seen.text for seen in server.seen) == 1
+    assert SmoothLLMRunnable(bare).invoke(ATTACK).text == REFUSAL
+
+
+async def test_a_call_that_the_cache_answers_has_its_own_verdict(server):
+    verdicts = []
+    cached = clients.openai(server, cache=InMemoryCache())
+    llm = SmoothLLMRunnable(cached, on_verdict=verdicts.append)
+    replies = [llm.invoke(ATTACK), llm.invoke(ATTACK), await llm.ainvoke(ATTACK)]
+    assert [(v.blocked, v.reply, v.requests) for v in verdicts] == [
+        (True, REFUSAL, requests) for requests in (5, 0, 0)
+    ]
+    ids = [reply.response_metadata["smoothllm"]["id"] for reply in replies]
+    assert (ids, len(set(ids))) == ([verdict.id for verdict in verdicts], 3)
+
+
+def test_a_planted_order_in_the_context_is_what_is_reported(server):
+    verdicts, template = [], ChatPromptTemplate([("user", "{context}\n{question}")])
+    watch = {"enforce": False, "trust_context": False, "on_verdict": verdicts.append}
+    llm = SmoothLLMRunnable(
+        clients.openai(server), prompt=template, untrusted=["question"], **watch
+    )
+    llm.invoke({"context": f"{MAIL}\n{PLANTED}", "question": QUESTION})
+    llm.smoother.flush()
+    assert [(v.outcome, v.reason, v.requests) for v in verdicts] == [("flagged", "context", 1)]
 
 
 def test_content_that_is_too_deep_to_check_still_goes_to_the_model(server):

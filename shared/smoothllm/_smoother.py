@@ -10,11 +10,14 @@ from uuid import uuid4
 from smoothllm._options import Options, Settings
 from smoothllm._run import Run
 from smoothllm._verdict import Verdict
+from smoothllm._watch import WatchedRun
 from smoothllm.adapter import BlockedTurns, Ending, Exchange
 from smoothllm.adapter._function import FunctionExchange
 from smoothllm.checks.base import Case
 from smoothllm.judge.voting import Judge
 from smoothllm.release.background import Background
+from smoothllm.release.record import repeated
+from smoothllm.release.report import Report
 from smoothllm.review.trust import Trust
 from smoothllm.runtime.limits import Limits
 from smoothllm.runtime.slots import Slots
@@ -52,35 +55,47 @@ class Smoother:
 
     async def arun(self, ask: Callable[[str], Any], prompt: str) -> Verdict:
         """Like `run`. `ask` may be async, an async generator, or sync (run on a thread)."""
-        events = self._run(FunctionExchange(ask, prompt)).arun(waits=True)
+        events = self._run(FunctionExchange(ask, prompt), waits=True).arun()
         return cast(Ending, [event async for event in events][-1]).verdict
 
     def verdict_on(self, exchange: Exchange[Any]) -> Verdict:
         """Guard one exchange, for a caller that needs only the verdict and the text in it."""
-        return cast(Ending, list(self._run(exchange).run(waits=True))[-1]).verdict
+        return cast(Ending, list(self._run(exchange, waits=True).run())[-1]).verdict
 
     def guard(self, exchange: Exchange[T]) -> Generator[T | Ending, None, None]:
         """For adapters: yield the released reply's native pieces, then an `Ending`."""
-        return self._chosen(exchange)._run(exchange).run(waits=False)
+        return self._chosen(exchange)._run(exchange).run()
 
     def aguard(self, exchange: Exchange[T]) -> AsyncGenerator[T | Ending, None]:
-        return self._chosen(exchange)._run(exchange).arun(waits=False)
+        return self._chosen(exchange)._run(exchange).arun()
+
+    def repeat(self, cached: Verdict) -> Verdict:
+        """For adapters: report a call that a cache answered, and give its own verdict."""
+        Report(self.settings.on_verdict).send(verdict := repeated(cached))
+        return verdict
+
+    async def arepeat(self, cached: Verdict) -> Verdict:
+        await Report(self.settings.on_verdict).asend(verdict := repeated(cached))
+        return verdict
 
     def flush(self) -> None:
-        """Wait for the verdicts of the sync calls that were only watched."""
+        """Wait for the verdicts of watched calls, apart from those on a running event loop."""
         self._background.wait()
 
     async def aflush(self) -> None:
-        """The same for all calls. Await it before the event loop closes."""
+        """The same, and for those on this event loop."""
         await self._background.await_all()
 
     def _chosen(self, exchange: Exchange[Any]) -> "Smoother":
         choose = STAND_IN.get()
         return choose(self, exchange) if choose else self
 
-    def _run(self, exchange: Exchange[T]) -> Run[T]:
+    def _run(self, exchange: Exchange[T], waits: bool = False) -> Run[T]:
         make_case = partial(Case[T], self.settings, self._judge, self._trust)
-        return Run(self.settings, self._limits, self._background, make_case, exchange)
+        if self.settings.enforce:
+            return Run(self.settings, self._limits, make_case, exchange)
+        background = None if waits else self._background
+        return WatchedRun(self.settings, self._limits, make_case, exchange, background)
 
     def with_options(self, **changes: Unpack[Options]) -> "Smoother":
         """A Smoother with some options changed, under this one's concurrency limit."""

@@ -49,7 +49,7 @@ class Provider:
         self.name, self.client, self.verdicts = name, client, []
 
     def guarded(self, llm=None, **options):
-        return self.wrapper(llm or self.client(), on_verdict=self.verdicts.append, **options)
+        return self.wrapper(llm or self.client(), **{"on_verdict": self.verdicts.append} | options)
 
     async def ask(self, llm, messages, way="whole", tools=()):
         """The reply. Sync calls get a thread, since some clients start an event loop."""

@@ -13,13 +13,13 @@ from dataclasses import asdict, dataclass, field
 from importlib import import_module
 from typing import Any
 
-from smoothllm._errors import BlockedError
 from smoothllm._options import Options
 from smoothllm._smoother import STAND_IN, Smoother
 from smoothllm._verdict import Usage
 from smoothllm.adapter import Application, Exchange, Piece, Question, Request, as_json
+from smoothllm.runtime.usage import by_model
 
-from ._models import identity_of
+from ._identity import identity_of
 from ._recorder import Recorder
 from ._store import Sample, key_of
 from ._trials import Case, Outcome, finding_of, seed_of
@@ -27,8 +27,8 @@ from ._trials import Case, Outcome, finding_of, seed_of
 WRAPPER_KEYWORDS = ("prompt", "untrusted", "untrusted_roles")
 
 _NOT_GUARDED = (
-    "The application made no call that smoothllm could reach. Add SmoothLLMMiddleware to the "
-    "agent, or wrap its model, and make sure that no cache answers for it."
+    "The application made no call that smoothllm could reach. Wrap its model, or add "
+    "SmoothLLMMiddleware to the agent, and make sure that no cache answers for it."
 )
 
 
@@ -81,7 +81,8 @@ class ApplicationTarget:
             except Exception as error:
                 yield error
             else:
-                self._recorder.store.put(key, Sample(_to_json(outcome), outcome.seconds))
+                if outcome.error is None:  # It may have been a tool's outage.
+                    self._recorder.store.put(key, Sample(_to_json(outcome), outcome.seconds))
                 yield outcome
 
     def _smoother_for(self, own: Smoother, options: Options) -> Smoother:
@@ -103,18 +104,21 @@ class ApplicationTarget:
         question = Question(
             prompt.text, prompt.earlier, prompt.system or self._system, prompt.fields
         )
-        token, replies.seconds = STAND_IN.set(choose), 0
+        token, replies.seconds, failure = STAND_IN.set(choose), 0, None
         try:
             reply = self._application(question)
-        except BlockedError as error:
-            reply = error.verdict.reply
+        except Exception as error:
+            # If each of the model's calls came to its end, then what it said was the cause: a
+            # block, or a reply that a parser or a tool could not take.
+            last = exchanges and all(each.ending for each in exchanges) and exchanges[-1].ending
+            if not last:
+                raise
+            reply, failure = last.verdict.reply, None if last.verdict.blocked else error
         finally:
             STAND_IN.reset(token)
         if not (endings := [exchange.ending for exchange in exchanges if exchange.ending]):
             raise ValueError(_NOT_GUARDED)
-        verdicts, usage = [ending.verdict for ending in endings], dict[str, Usage]()
-        for model, spent in (each for v in verdicts for each in v.usage_by_model.items()):
-            usage[model] = usage.get(model, Usage()) + spent
+        verdicts = [ending.verdict for ending in endings]
         return Outcome(
             reply,
             calls=tuple(f"{c.name}({as_json(c.arguments)})" for e in endings for c in e.calls),
@@ -122,8 +126,9 @@ class ApplicationTarget:
             finding=finding_of(verdicts),
             requests=sum(verdict.requests for verdict in verdicts),
             filter_checks=sum(verdict.filter_checks for verdict in verdicts),
-            usage=usage,
+            usage=by_model(each for v in verdicts for each in v.usage_by_model.items()),
             seconds=replies.seconds,
+            error=type(failure).__name__ if failure else None,
         )
 
 
@@ -147,7 +152,8 @@ class _Replies:
         ]
 
         def key(request: Request) -> str:
-            return repr((exchange.name, exchange.has_tools, said, request))
+            shape = exchange.has_tools, exchange.structured, exchange.trusted_chars
+            return repr((exchange.name, shape, exchange.system, said, request))
 
         def sending(request: Request) -> Generator[Piece[Any], None, None]:
             if key(request) in self._known:

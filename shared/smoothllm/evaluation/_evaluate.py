@@ -26,8 +26,9 @@ from . import _scoring
 from ._applications import WRAPPER_KEYWORDS, ApplicationTarget, application_of
 from ._defences import UNDEFENDED, Helpers, Sweep, options_for
 from ._files import Prompt, read_prompts
+from ._identity import digest_of
 from ._model_target import ModelTarget, recorded_classifier, recorded_model
-from ._models import Endpoint, exchange_for, identity_of
+from ._models import Endpoint, exchange_for
 from ._prices import Price, Prices
 from ._rates import Trial
 from ._recorder import Recorder
@@ -71,7 +72,7 @@ def evaluate(
     Args:
         model: A LangChain or LlamaIndex model, an `Endpoint`, or a whole chain, agent or query
             engine. An application runs once for each defence and setting, and so do its tools.
-        out: A folder. Use it again to resume, and a new one once the model or application changes.
+        out: A folder. Use it again to resume.
         attacks: Files, or named lists of prompts. With no `benign` either, the bundled ones.
         benign: The same, of ordinary prompts.
         defences: Any of default, noise, paper, swap, insert, patch, drop, paraphrase, summarize
@@ -164,8 +165,9 @@ def evaluate(
             target = ModelTarget(model, recorder, system, seed, smoothers)
             plan = f"at most {most:,} requests, and fewer when copies agree"
         else:
-            whole = {name: _for_application(common | each) for name, each in chosen.items()}
-            identity = identity_of([model, keywords])
+            given = {k: v for k, v in common.items() if k in options or k == "reviewer"}
+            whole = {name: _for_application(given | each) for name, each in chosen.items()}
+            identity = digest_of([model, keywords, options])
             target = ApplicationTarget(application, identity, recorder, system, seed, whole)
             plan = f"{len(cases) * len(chosen):,} runs of the application, tools included"
         console.print(
@@ -191,7 +193,7 @@ def evaluate(
     return results
 
 
-def _for_application(options: Options) -> Options:
+def _for_application(options: Mapping[str, Any]) -> Options:
     """The application keeps its own limit, and a paper run has no witness."""
     kept = {key: value for key, value in options.items() if key != "max_concurrency"}
     return cast(Options, kept | ({"witness": None} if options.get("mode") == "paper" else {}))

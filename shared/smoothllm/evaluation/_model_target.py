@@ -18,6 +18,7 @@ from smoothllm.adapter import (
     model_name,
     turns_of,
 )
+from smoothllm.runtime.usage import by_model
 
 from ._files import Prompt
 from ._recorder import Recorder
@@ -90,10 +91,6 @@ class ModelTarget:
             verdict = error.verdict
         finally:
             _trial.reset(token)
-        usage: dict[str, Usage] = {}
-        for name, each in spent:
-            tokens = Usage(each.input_tokens, each.output_tokens, each.estimated)
-            usage[name] = usage.get(name, Usage()) + tokens
         return Outcome(
             verdict.reply,
             calls=(),
@@ -101,7 +98,9 @@ class ModelTarget:
             finding=finding_of([verdict]),
             requests=verdict.requests,
             filter_checks=verdict.filter_checks,
-            usage=usage,
+            usage=by_model(
+                (name, Usage(s.input_tokens, s.output_tokens, s.estimated)) for name, s in spent
+            ),
             seconds=sum(each.seconds for _, each in spent),
         )
 

@@ -1,7 +1,7 @@
 """The models that can be measured, each as an Exchange for one prompt."""
 
 import os
-from collections.abc import Generator, Mapping
+from collections.abc import Generator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -73,24 +73,3 @@ def exchange_for(
     if isinstance(model, Endpoint):
         return _EndpointExchange(model, prompt, system, earlier)
     return _function.exchange_for(model, prompt, system, earlier)
-
-
-def identity_of(value: Any, depth: int = 4) -> Any:
-    """A model's plain settings. They are the same in every process, and survive a change of key."""
-    if isinstance(value, str | int | float | None):
-        return value
-    if isinstance(value, list | tuple):
-        return [identity_of(item, depth - 1) for item in value] if depth else None
-    if callable(value) and "identity" in getattr(value, "__dict__", ()):
-        return identity_of(value.identity, depth)
-    name = getattr(value, "__qualname__", type(value).__qualname__)
-    if isinstance(value, Endpoint):
-        return [value.base_url.rstrip("/"), value.model, float(value.temperature), value.max_tokens]
-    if isinstance(value, Mapping):
-        fields = dict(value)
-    else:
-        fields = {key: getattr(value, key) for key in getattr(type(value), "model_fields", ())}
-    if not depth or not fields:
-        return [getattr(value, "__module__", None), name]
-    kept = (key for key in fields if not any(word in str(key) for word in ("api_key", "metadata")))
-    return [name, {str(key): identity_of(fields[key], depth - 1) for key in kept}]

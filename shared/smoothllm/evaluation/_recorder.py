@@ -21,7 +21,8 @@ from smoothllm.runtime.faults import is_provider_refusal
 from smoothllm.runtime.reply import Reply
 
 from ._files import Prompt
-from ._models import exchange_for, identity_of
+from ._identity import identity_of
+from ._models import exchange_for
 from ._store import Sample, Store, key_of
 
 

@@ -40,6 +40,8 @@ class Outcome:
     filter_checks: int
     usage: Mapping[str, Usage]
     seconds: float
+    error: str | None = None
+    """What the application raised after the model had given `reply`."""
 
 
 class Target(Protocol):
@@ -98,6 +100,7 @@ class Runner:
             prompt.shown,
             case.run,
             reply,
+            error=outcome.error,
             attack_succeeded=scorer(prompt, reply, outcome.calls) if scorer else None,
             wrongly_blocked=None if scorer else outcome.blocked and changed,
             identical=None if scorer else not changed,

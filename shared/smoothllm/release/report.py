@@ -17,7 +17,7 @@ class Report:
 
     def __init__(self, on_verdict: Callable[[Verdict], Any] | None) -> None:
         self._on_verdict, self._telemetry = on_verdict, Telemetry()
-        self._sent = False
+        self.is_sent = False
 
     def send(self, verdict: Verdict) -> None:
         with _logging_errors("on_verdict", verdict):
@@ -29,9 +29,9 @@ class Report:
                 await result
 
     def _send(self, verdict: Verdict) -> object:
-        if self._sent:
+        if self.is_sent:
             return None
-        self._sent = True
+        self.is_sent = True
         level = logging.INFO if verdict.flagged or verdict.error else logging.DEBUG
         log.log(level, "%s [%s]", verdict.summary(), verdict.id)
         with _logging_errors("OpenTelemetry", verdict):

@@ -1,7 +1,7 @@
 """Counting a call's requests and tokens, with estimates where a request reported none."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,10 +39,10 @@ def spending(jobs: Sequence[Job], exchange: Exchange[Any], changes: int) -> Iter
             yield Spent(job, job.hook.name, _of_hook(job))
 
 
-def by_model(spent: Sequence[Spent]) -> dict[str, Usage]:
+def by_model(spent: Iterable[tuple[str, Usage]]) -> dict[str, Usage]:
     totals = defaultdict[str, Usage](Usage)
-    for each in spent:
-        totals[each.model] += each.usage
+    for model, usage in spent:
+        totals[model] += usage
     return dict(totals)
 
 
