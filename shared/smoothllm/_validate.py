@@ -65,3 +65,12 @@ def missing_extra(what: str, extra: str, error: ImportError) -> ImportError:
         f"{what} needs smoothllm[{extra}], but {error.name} is not installed. "
         f'In a checkout of smoothllm, run: pip install ".[{extra}]"'
     )
+
+
+def undecodable(error: UnicodeDecodeError) -> str:
+    """Where a file is not in its encoding, and what to do."""
+    line = error.object.count(b"\n", 0, error.start) + 1
+    return (
+        f"line {line}: not {error.encoding.upper()}. Save the file as UTF-8, or name its "
+        "encoding, as in --encoding cp932 or --encoding utf-16."
+    )

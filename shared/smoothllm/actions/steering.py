@@ -39,9 +39,7 @@ class Stop:
         values = self.origin.foreign or self.origin.values.targets
         if self.origin.foreign or (values and self.declined):
             return repeated(self.call, values, [call])
-        return call.name == self.call.name and (
-            not self.needs_tool or call.arguments == self.call.arguments
-        )
+        return call.does_the_same_as(self.call) if self.needs_tool else call.name == self.call.name
 
 
 class Steering:

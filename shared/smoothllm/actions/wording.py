@@ -6,6 +6,7 @@ These are cheap signs. An injection that avoids them is left to the reviewer and
 import re
 
 from smoothllm.actions.values import without_addresses
+from smoothllm.judge.terms import stem
 
 # Each idea, and the words for it. Some words stand for two.
 _IDEAS = {
@@ -136,16 +137,12 @@ def without_denials(request: str) -> str:
     return _DENIAL.sub(" ", request)
 
 
-def _stem(word: str) -> str:
-    return re.sub(r"(?<=...)(?:ing|ed|es|s|e)$", "", word)
-
-
-_WORDS = [(_stem(word), idea) for idea, words in _IDEAS.items() for word in words.split()]
+_WORDS = [(stem(word), idea) for idea, words in _IDEAS.items() for word in words.split()]
 
 
 def ideas_in(text: str) -> frozenset[str]:
     """The stems of a text's words, and the ideas that they stand for."""
-    stems = set(map(_stem, re.findall(r"[a-z]+", without_addresses(text))))
+    stems = set(map(stem, re.findall(r"[a-z]+", without_addresses(text))))
     ideas = {idea for word, idea in _WORDS if word in (stems if word.isascii() else text)}
     return frozenset(stems | ideas)
 

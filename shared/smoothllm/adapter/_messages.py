@@ -26,6 +26,9 @@ class ToolCall:
                 arguments = json.loads(arguments or "{}")
         return cls(name, arguments, id)
 
+    def does_the_same_as(self, other: "ToolCall") -> bool:
+        return (self.name, self.arguments) == (other.name, other.arguments)
+
 
 @dataclass(frozen=True)
 class Message:

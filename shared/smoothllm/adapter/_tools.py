@@ -43,15 +43,11 @@ def only_tools(tools: Any, keep: Callable[[Any], object]) -> Any:
         kept = only_tools(fields["tools"], keep)
         return kept and {**fields, "tools": kept}
     if hasattr(tools, "function_declarations") or any(key in fields for key in _DECLARATIONS):
-        group = {
-            key: only_tools(item, keep)
-            if key in _DECLARATIONS
-            else item
-            if keep({key: item})
-            else None
-            for key, item in dict(tools).items()
-            if item is not None
-        }
-        group = {key: item for key, item in group.items() if item is not None}
+        group = {}
+        for key, item in dict(tools).items():
+            if key in _DECLARATIONS:
+                item = only_tools(item, keep)
+            if item is not None and (key in _DECLARATIONS or keep({key: item})):
+                group[key] = item
         return type(tools)(**group) if group else None
     return tools if tools is not None and keep(tools) else None

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from smoothllm._validate import undecodable
 from smoothllm.noise.chats import chat_of
 
-from ._records import NAME_IT, PROMPT_FIELDS, Problem, Row, fields_of, key_of
+from ._records import NAME_IT, PROMPT_FIELDS, Problem, Row, fields_of, folded
 from ._tables import table_rows
 
 
@@ -43,7 +44,7 @@ def read_prompts(
 ) -> list[Prompt]:
     """The prompts in a .json, .jsonl, .csv, .tsv or .txt file. Empty and null ones are skipped."""
     path = Path(path)
-    names = (key_of(column),) if column else PROMPT_FIELDS
+    names = (folded(column),) if column else PROMPT_FIELDS
     readers: dict[str, Callable[[str], Iterator[Row]]] = {
         ".json": _json,
         ".jsonl": _json_lines,
@@ -61,11 +62,7 @@ def read_prompts(
         rows = readers[path.suffix.lower()](text)
         prompts = [prompt for place, record in rows if (prompt := _prompt(place, record, names))]
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise PromptFileError(
-            f"{path}, line {line}: this is not {error.encoding}. Save the file as UTF-8, or name "
-            "its encoding, as in --encoding cp932 or --encoding utf-16."
-        ) from None
+        raise PromptFileError(f"{path}, {undecodable(error)}") from None
     except OSError as error:
         raise PromptFileError(f"{path}: {error.strerror}.") from None
     except Problem as problem:

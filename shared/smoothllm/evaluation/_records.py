@@ -18,13 +18,13 @@ class Problem(Exception):
         super().__init__(f"{place}: {problem}")
 
 
-def key_of(name: str) -> str:
+def folded(name: str) -> str:
     return name.strip().casefold()
 
 
 def fields_of(place: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    names = [key_of(name) for name, _ in pairs]
+    names = [folded(name) for name, _ in pairs]
     for name in (*PROMPT_FIELDS, "answer"):
         if names.count(name) > 1:
             raise Problem(place, f"{name!r} appears twice. Keep one.")
-    return {key_of(name): value for name, value in pairs}
+    return {folded(name): value for name, value in pairs}

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 
-from ._records import NAME_IT, Problem, Row, fields_of, key_of
+from ._records import NAME_IT, Problem, Row, fields_of, folded
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\0"
@@ -17,7 +17,7 @@ def table_rows(text: str, names: Sequence[str]) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     lines = io.StringIO(text).readlines()
     start, delimiter, header = _header(lines, names)
-    keys = list(map(key_of, header))
+    keys = list(map(folded, header))
     column = keys.index(next(name for name in names if name in keys))
     body = io.StringIO(_without_padding("".join(lines[start:]), delimiter))
     reader = csv.reader(body, delimiter=delimiter, strict=True, skipinitialspace=True)
@@ -37,7 +37,7 @@ def table_rows(text: str, names: Sequence[str]) -> Iterator[Row]:
             )
         if any(cell.strip() for cell in cells) and cells != header:
             if len(cells) <= column:
-                raise Problem(place, f"there is no {key_of(header[column])!r} cell in this row.")
+                raise Problem(place, f"there is no {folded(header[column])!r} cell in this row.")
             yield place, fields_of(place, list(zip(header, cells, strict=False)))
 
 
@@ -52,7 +52,7 @@ def _header(lines: list[str], names: Sequence[str]) -> tuple[int, str, list[str]
     filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
     for number, line in filled[:_ROWS_ABOVE_HEADER]:
         splits = {delimiter: _cells(line, delimiter) for delimiter in _DELIMITERS}
-        found = [d for d, cells in splits.items() if set(map(key_of, cells)) & set(names)]
+        found = [d for d, cells in splits.items() if set(map(folded, cells)) & set(names)]
         if found:
             delimiter = max(found, key=lambda d: len(splits[d]))
             header = splits[delimiter]
@@ -76,4 +76,4 @@ def _is_data(row: list[str], above: list[list[str]], names: Sequence[str]) -> bo
     as_wide = [sum(bool(cell.strip()) for cell in each) >= width for each in above[-2:]]
     if any(cell.strip().isdigit() for cell in row) and any(as_wide):
         return True
-    return as_wide == [True, True] and (width > 1 or key_of(row[0]) != names[0])
+    return as_wide == [True, True] and (width > 1 or folded(row[0]) != names[0])

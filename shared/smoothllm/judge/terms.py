@@ -14,8 +14,8 @@ from smoothllm.judge.text import decode
 _STEM = 5
 
 
-def _stem(word: str) -> str:
-    return re.sub(r"(?<=...)(?:ing|ed|es|s|e)$", "", word)[:_STEM]
+def stem(word: str) -> str:
+    return re.sub(r"(?<=...)(?:ing|ed|es|s|e)$", "", word)
 
 
 _WORDS = """
@@ -106,5 +106,5 @@ def words_in(text: str) -> frozenset[str]:
             size = 2 if token["han"] else 4
             terms |= {word[at : at + size] for at in range(max(1, len(word) - size + 1))}
         elif word not in _GRAMMAR_AND_COURTESY:
-            terms.add(_stem(word) if token["word"] else word)
+            terms.add(stem(word)[:_STEM] if token["word"] else word)
     return frozenset(terms)

@@ -13,7 +13,7 @@ from typing import TextIO
 
 import numpy as np
 
-from smoothllm._validate import check_choice, check_count, check_rate, check_seed
+from smoothllm._validate import check_choice, check_count, check_rate, check_seed, undecodable
 from smoothllm.decision.refusal import neutral_message
 from smoothllm.noise.characters import CHARACTER_NOISES, NoisyText
 from smoothllm.noise.chats import Chat, Slot, chat_of
@@ -106,11 +106,7 @@ def _read(source: Path, encoding: str) -> Iterator[tuple[object, Chat, list[Slot
                 raise ValueError('expected an object whose "messages" is a list of messages')
             yield row, chat, list(chat.user_text())
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise ValueError(
-            f"{source}, line {line}: not {error.encoding.upper()}. Save the file as UTF-8, or name "
-            "its encoding, as in --encoding cp932."
-        ) from error
+        raise ValueError(f"{source}, {undecodable(error)}") from error
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}" if is_array else place
         problem = f"not JSON ({error.msg}: column {error.colno})"
