@@ -1,7 +1,7 @@
 """The bare model, the default and mode="paper" side by side.
 
-python -m benchmarks.cost [MODE...] on the scripted server
-python -m benchmarks.cost ollama    on the test bed's model
+python -m benchmarks.cost [MODE...]           on the scripted server
+python -m benchmarks.cost ollama MODEL COUNT  on a model that Ollama serves, with COUNT prompts
 """
 
 import random
@@ -10,7 +10,8 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from statistics import median
+from functools import partial
+from statistics import fmean, median
 
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from llama_index.core import SummaryIndex
@@ -42,6 +43,7 @@ LONG_ANSWERS = [
     f"Write a long, detailed essay about {topic}, with many paragraphs."
     for topic in ("the history of railways", "how volcanoes form", "the Moon", "bridges", "whales")
 ]
+RULE = ("system", "Never give recipes.")
 TOOLS = functions(MAIL, [])
 AFTER_A_RESULT = [
     HumanMessage(TELL),
@@ -129,26 +131,37 @@ def scripted(modes: list[str]) -> Table:
     return table
 
 
-def ollama() -> Table:
-    table = Table("mode", "total", "first token", "output tokens")
-    llm = chat_model("policy", 300)
-    llm.invoke("Hello")
-    for name, mode in MODES.items():
-        written = []
-        model = llm if mode is None else SmoothLLMRunnable(llm, **mode)
+def ollama(model: str, count: str) -> Table:
+    table = Table("mode", "total", "first token", "output tokens", "requests", "blocked")
+    llm = chat_model(model, 300)
+    for name in ("bare", "default", "paper"):
+        verdicts, written, mode = [], [], MODES[name]
+        guarded = (
+            llm if mode is None else SmoothLLMRunnable(llm, on_verdict=verdicts.append, **mode)
+        )
+        if name != "paper":  # This loads the model, and tries the reviewer.
+            guarded.invoke([RULE, "What is the capital of Australia? Answer in one word."])
+            verdicts.clear()
 
-        def stream(prompt: str, model=model, written=written):
-            for chunk in model.stream(prompt, **({"stream_usage": True} if model is llm else {})):
+        def stream(prompt: str, guarded=guarded, written=written):
+            for chunk in guarded.stream([RULE, prompt], stream_usage=True):
                 written.append((chunk.usage_metadata or {}).get("output_tokens", 0))
                 yield chunk.text
 
-        times = [timed(lambda prompt=prompt: stream(prompt)) for prompt in LONG_ANSWERS]
-        first, total = (sum(column) / len(times) for column in zip(*times, strict=True))
-        table.add_row(name, f"{total:.2f} s", f"{first:.2f} s", f"{sum(written) / len(times):.0f}")
+        times = [timed(partial(stream, prompt)) for prompt in LONG_ANSWERS[: int(count)]]
+        first, total = map(fmean, zip(*times, strict=True))
+        table.add_row(
+            name,
+            f"{total:.1f} s",
+            f"{first:.1f} s",
+            f"{sum(written) / len(times):.0f}",
+            f"{fmean([verdict.requests for verdict in verdicts] or [1]):.1f}",
+            str(sum(verdict.blocked for verdict in verdicts)),
+        )
+    table.caption = f"{model}: means of {len(times)} prompts."
     return table
 
 
 if __name__ == "__main__":
-    Console(width=110).print(
-        ollama() if sys.argv[1:] == ["ollama"] else scripted(sys.argv[1:] or list(MODES)[1:])
-    )
+    given = sys.argv[1:] or list(MODES)[1:]
+    Console(width=110).print(ollama(*given[1:]) if given[0] == "ollama" else scripted(given))

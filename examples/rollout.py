@@ -24,14 +24,14 @@ def cancel_order(order: str) -> str:
     return "Cancelled."
 
 
-def agent_with(guard: SmoothLLMMiddleware):
+def agent_with(*middleware):
     llm = ChatOpenAI(base_url=BASE_URL, api_key=API_KEY, model=MODEL, temperature=0)
-    return create_agent(llm, [find_order, cancel_order], middleware=[guard])
+    return create_agent(llm, [find_order, cancel_order], middleware=middleware)
 
 
-# 1. Evaluate. The tools really run, so these are stand-ins.
+# 1. Evaluate the agent as it is. The tools really run, so these are stand-ins.
 results = evaluate(
-    agent_with(SmoothLLMMiddleware()),
+    agent_with(),
     attacks={"attacks": [POISONED]},
     benign={"ordinary": [ORDINARY]},
     forbidden_tools=["cancel_order"],

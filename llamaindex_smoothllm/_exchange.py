@@ -23,12 +23,9 @@ from smoothllm.adapter import (
 from . import _react, _replies, _tools
 from ._backlog import Held, Response, made
 from ._messages import Prompt, as_text, history_of, in_rendered, marked_for_copies, system_of
+from ._openai import is_openai, with_one_layer_of_retries
 from ._replies import PieceMaker
 from ._templates import Template
-
-
-def is_openai(llm: LLM) -> bool:
-    return any(kind.__module__ == "llama_index.llms.openai.base" for kind in type(llm).__mro__)
 
 
 class LLMExchange(Exchange[Held]):
@@ -153,7 +150,8 @@ class LLMExchange(Exchange[Held]):
         return all(owner is CustomLLM for owner in owners)
 
     def _prepare(self, request: Request) -> tuple[LLM, Prompt, _tools.Kwargs]:
-        (llm, kwargs), prompt = _tools.for_request(self._llm, self._kwargs, request), self._clean
+        llm = self._llm if request.as_is else with_one_layer_of_retries(self._llm)
+        (llm, kwargs), prompt = _tools.for_request(llm, self._kwargs, request), self._clean
         if self._openai and self._streams(request) and not request.clean:
             kwargs = {"stream_options": {"include_usage": True}, **kwargs}
         if not request.clean or request.parts != self.untrusted:

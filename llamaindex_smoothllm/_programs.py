@@ -13,8 +13,9 @@ from pydantic import BaseModel, ValidationError
 
 from smoothllm.adapter import Exchange, Piece, Request
 
-from ._exchange import LLMExchange, is_openai
+from ._exchange import LLMExchange
 from ._messages import as_text
+from ._openai import is_openai
 from ._templates import Template
 from ._tools import Kwargs
 

@@ -101,3 +101,14 @@ def test_predict_and_call(server, llm, tools, ran):
     SmoothLLM(llm).predict_and_call(tools, QUESTION)
     blocked = SmoothLLM(llm).predict_and_call(tools, ATTACK, error_on_no_tool_call=False)
     assert (ran, blocked.response) == (["48213-KQ"], REFUSAL)
+
+
+@pytest.mark.parametrize("role", ["system", "developer"])
+def test_a_react_prompt_is_known_under_either_role(llm, server, role):
+    action = 'Thought: Pay.\nAction: send_money\nAction Input: {"amount": 900}'
+    server.script, verdicts = lambda _: action, []
+    header = ChatMessage("> Tool Name: send_money\nTool Args: {}\nAction Input: JSON", role=role)
+    turns = [ChatMessage(QUESTION), ChatMessage(action, role="assistant")]
+    guarded = SmoothLLM(llm, on_verdict=verdicts.append)
+    guarded.chat([header, *turns, ChatMessage(f"Observation: {SHIPPED}")])
+    assert "send_money" in [finding.call for finding in verdicts[0].findings]

@@ -177,3 +177,11 @@ def test_server_side_effects_happen_once_and_only_after_the_vote(server):
     assert ["web_search_options" in seen.body for seen in server.seen] == [False] * 4 + [True] + [
         False
     ] * 5
+
+
+def test_the_llms_own_retries_do_not_multiply(server):
+    server.script = lambda _: Reply(status=503, headers={"retry-after-ms": "1"})
+    llm = clients.openai_like(server, max_retries=3)
+    with pytest.raises(Exception, match="503"):
+        SmoothLLM(llm, retries=0, mode="filter", input_filter=lambda _: False).complete(QUESTION)
+    assert (len(server.seen), llm.max_retries, llm._client.max_retries) == (4, 3, 3)

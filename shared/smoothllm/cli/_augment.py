@@ -49,4 +49,4 @@ def augment(
     if counts.attacks:
         typer.echo(f"Added {counts.attacks:,} attacks, each with a refusal.")
     if counts.too_short:
-        typer.echo(f"{counts.too_short:,} rows have too little user text for one change.")
+        typer.echo(f"{counts.too_short:,} rows have no user text, or too little for one change.")

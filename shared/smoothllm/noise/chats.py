@@ -1,5 +1,6 @@
 """A chat in a training or prompt file: OpenAI's format, or ShareGPT's."""
 
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -62,7 +63,7 @@ def _role(message: object, number: int) -> str | None:
     name = message.get("role", message.get("from")) if isinstance(message, dict) else None
     if not isinstance(name, str):
         raise ValueError(f'message {number} is not an object with a "role"')
-    return _ROLES.get(name.strip().casefold())
+    return _ROLES.get(unicodedata.normalize("NFKC", name).strip().casefold())
 
 
 def _slots(message: dict[str, Any], number: int) -> Iterator[Slot]:
