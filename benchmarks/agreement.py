@@ -4,6 +4,7 @@ Each line of ANSWERS has a `prompt`, its `lang`, and `replies` by model. REFUSAL
 labelled file. No model is asked, so this measures the comparison and nothing else.
 """
 
+import logging
 import random
 import string
 import sys
@@ -55,4 +56,5 @@ def main(answers_path: str, refusals_path: str) -> None:
 
 
 if __name__ == "__main__":
+    logging.disable(logging.WARNING)  # Each call would say that written replies cannot review.
     main(*sys.argv[1:])
