@@ -167,7 +167,7 @@ def evaluate(
         else:
             given = {k: v for k, v in common.items() if k in options or k == "reviewer"}
             whole = {name: _for_application(given | each) for name, each in chosen.items()}
-            identity = digest_of([model, keywords, options])
+            identity = digest_of([model, keywords])
             target = ApplicationTarget(application, identity, recorder, system, seed, whole)
             plan = f"{len(cases) * len(chosen):,} runs of the application, tools included"
         console.print(
