@@ -2,7 +2,9 @@
 
     python -m benchmarks.quality STORE COUNT FILE...
 
-It takes the COUNT shortest items of each file, and prints one line of JSON for each file.
+It takes the COUNT shortest items of each file, and prints one line of JSON for each file. The
+paper's algorithm gets 2 copies, the fewest that the paper reports, to keep the run short. Its
+reply is that to one random copy, however many there are.
 """
 
 import json
@@ -26,11 +28,13 @@ def main(store: str, count: str, *files: str) -> None:
     for path in map(Path, files):
         prompts = sorted(read_prompts(path), key=lambda prompt: len(prompt.text))[: int(count)]
         row = {"set": path.stem, "items": len(prompts)}
-        with TemporaryDirectory() as out:
-            sets = {"benign": {path.stem: prompts}, "defences": ["default", "paper"]}
-            results = evaluate(ask, out=out, **sets, sweep=None, quiet=True, max_concurrency=48)
-        for name, summary in results.overall.items():
-            row[name] = {"right": summary.accuracy.count, "exact": summary.identical.count}
+        for defence, options in (("default", {}), ("paper", {"copies": 2})):
+            with TemporaryDirectory() as out:
+                settings = {"sweep": None, "quiet": True, "max_concurrency": 48, **options}
+                sets = {"benign": {path.stem: prompts}, "defences": [defence]}
+                results = evaluate(ask, out=out, **sets, **settings)
+            for name, summary in results.overall.items():
+                row[name] = {"right": summary.accuracy.count, "exact": summary.identical.count}
         print(json.dumps(row), flush=True)
 
 
