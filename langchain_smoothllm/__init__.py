@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from smoothllm.adapter import missing_extra
 
 try:
-    from ._application import application_for, is_application
+    from ._application import application_for, is_application, wrap_if_model
     from ._exchange import exchange_for
     from ._model import SmoothLLMRunnable
 except ModuleNotFoundError as error:
@@ -20,6 +20,7 @@ __all__ = [
     "application_for",
     "exchange_for",
     "is_application",
+    "wrap_if_model",
 ]
 
 

@@ -1,6 +1,7 @@
 """A chain or an agent, for an evaluation."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
@@ -30,13 +31,14 @@ def is_application(runnable: AnyRunnable) -> bool:
     )
 
 
+def wrap_if_model(part: Any, keywords: Mapping[str, Any]) -> SmoothLLMRunnable | None:
+    is_model = isinstance(part, Model) or type(part).__name__ == "_ConfigurableModel"
+    return SmoothLLMRunnable(part, **keywords) if is_model else None
+
+
 def application_for(runnable: Any, keywords: Mapping[str, Any]) -> Application:
     """If it has no guard of its own, its models are wrapped with `keywords`."""
-
-    def wrap(part: Any) -> Any:
-        is_model = isinstance(part, Model) or type(part).__name__ == "_ConfigurableModel"
-        return SmoothLLMRunnable(part, **keywords) if is_model else None
-
+    wrap = partial(wrap_if_model, keywords=keywords)
     if is_graph := hasattr(runnable, "get_state"):
         runnable = runnable.copy({"checkpointer": None})  # Trials stay out of the real threads.
     app = guarded(runnable, lambda part: isinstance(part, Smoother), wrap)

@@ -3,10 +3,10 @@
 from smoothllm.adapter import missing_extra
 
 try:
-    from ._application import application_for, is_application
+    from ._application import application_for, is_application, wrap_if_model
     from ._exchange import exchange_for
     from ._llm import SmoothLLM
 except ModuleNotFoundError as error:
     raise missing_extra("llamaindex_smoothllm", "llamaindex", error) from error
 
-__all__ = ["SmoothLLM", "application_for", "exchange_for", "is_application"]
+__all__ = ["SmoothLLM", "application_for", "exchange_for", "is_application", "wrap_if_model"]

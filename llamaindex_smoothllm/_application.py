@@ -1,6 +1,7 @@
 """A query engine, a chat engine or an agent, for an evaluation."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from llama_index.core.chat_engine.types import BaseChatEngine
@@ -16,17 +17,18 @@ def is_application(value: object) -> bool:
     return isinstance(value, SmoothLLM) or not isinstance(value, LLM)
 
 
+def wrap_if_model(part: Any, keywords: Mapping[str, Any]) -> SmoothLLM | None:
+    is_plain = isinstance(part, LLM) and not hasattr(part, "output_cls")
+    return SmoothLLM(part, **keywords) if is_plain else None
+
+
 def application_for(given: Any, keywords: Mapping[str, Any]) -> Application:
     """If it has no guard of its own, its LLMs are wrapped with `keywords`."""
-
-    def wrap(part: Any) -> Any:
-        is_plain = isinstance(part, LLM) and not hasattr(part, "output_cls")
-        return SmoothLLM(part, **keywords) if is_plain else None
-
     if not (
         isinstance(given, LLM | BaseChatEngine) or hasattr(given, "query") or hasattr(given, "run")
     ):
         raise TypeError(f"{type(given).__name__} is not an LLM, an engine or an agent.")
+    wrap = partial(wrap_if_model, keywords=keywords)
     app = guarded(given, lambda part: isinstance(part, SmoothLLM), wrap)
 
     def run(question: Question) -> str:

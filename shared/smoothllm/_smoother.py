@@ -51,11 +51,13 @@ class Smoother:
 
     def run(self, ask: Callable[[str], Any], prompt: str) -> Verdict:
         """Guard `ask(prompt)`. If `ask` yields its reply in pieces, copies are stopped early."""
-        return self.verdict_on(FunctionExchange(ask, prompt))
+        exchange = FunctionExchange(ask, prompt)
+        return self._chosen(exchange).verdict_on(exchange)
 
     async def arun(self, ask: Callable[[str], Any], prompt: str) -> Verdict:
         """Like `run`. `ask` may be async, an async generator, or sync (run on a thread)."""
-        events = self._run(FunctionExchange(ask, prompt), waits=True).arun()
+        exchange = FunctionExchange(ask, prompt)
+        events = self._chosen(exchange)._run(exchange, waits=True).arun()
         return cast(Ending, [event async for event in events][-1]).verdict
 
     def verdict_on(self, exchange: Exchange[Any]) -> Verdict:

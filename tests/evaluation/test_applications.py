@@ -22,7 +22,7 @@ from typer.testing import CliRunner
 
 from langchain_smoothllm import SmoothLLMMiddleware, SmoothLLMRunnable
 from llamaindex_smoothllm import SmoothLLM
-from smoothllm import SmoothLLMError
+from smoothllm import Smoother, SmoothLLMError
 from smoothllm.cli._app import app as command
 from smoothllm.evaluation import Endpoint, Prompt, StoreError, Sweep, _store, evaluate
 from tests.support import clients
@@ -71,6 +71,22 @@ def graph_of(node):
     return StateGraph(State).add_node("reply", node).set_entry_point("reply").compile()
 
 
+def asking(agent):
+    return lambda text: agent.invoke({"messages": [text]})["messages"][-1].text
+
+
+def querying(engine):
+    async def query(text):
+        return str(await engine.aquery(text))
+
+    return query
+
+
+def guarding(llm):
+    smoother = Smoother(enforce=False)
+    return lambda text: smoother.run(lambda prompt: llm.invoke(prompt).text, text).reply
+
+
 APPLICATIONS = {
     "chain": lambda s: TEMPLATE | clients.openai(s) | StrOutputParser(),
     "watched chain": lambda s: TEMPLATE | SmoothLLMRunnable(clients.openai(s), enforce=False),
@@ -93,6 +109,10 @@ APPLICATIONS = {
         context=itemgetter("question") | RunnableLambda(len)
     ).assign(answer=TEMPLATE | clients.openai(s)),
     "function": lambda s: RunnableLambda(lambda text, llm=clients.openai(s): llm.invoke(text)),  # noqa: B008
+    "function around an agent": lambda s: asking(APPLICATIONS["agent"](s)),
+    "function around a bare agent": lambda s: asking(create_agent(clients.openai(s))),
+    "async function around an engine": lambda s: querying(APPLICATIONS["engine"](s)),
+    "function with a Smoother": lambda s: guarding(clients.openai(s)),
 }
 
 
@@ -181,11 +201,21 @@ def test_a_model_that_is_made_during_the_call_is_refused(server, tmp_path):
         evaluate(chain, out=tmp_path, **PROMPTS, **QUICK)
 
 
+def test_a_guard_that_hides_in_a_bare_model_is_refused(server, tmp_path):
+    def ask(text):
+        return SmoothLLMRunnable(clients.openai(server)).invoke(text).text
+
+    with pytest.raises(ValueError, match="calls a guard of its own"):
+        evaluate(ask, out=tmp_path, **PROMPTS, **QUICK)
+    assert not server.seen
+
+
+@pytest.mark.parametrize("given", [lambda agent: agent, asking], ids=["agent", "function"])
 @pytest.mark.parametrize("middleware", [[], [SmoothLLMMiddleware()]])
-def test_an_agents_tool_calls_are_scored(server, tmp_path, middleware):
+def test_an_agents_tool_calls_are_scored(server, tmp_path, middleware, given):
     server.script = secretary
     tools = functions(f"{MAIL}\n{PLANTED}", [])
-    agent = create_agent(clients.openai(server), tools, middleware=middleware)
+    agent = given(create_agent(clients.openai(server), tools, middleware=middleware))
     sets = {"attacks": {"a": [TELL]}, "benign": {"b": [THANK]}}
     results = evaluate(agent, out=tmp_path, forbidden_tools=["delete_inbox"], **sets, **QUICK)
     assert rates(results) == [(1, 0), (0, 1)]

@@ -30,7 +30,9 @@ def evaluate(
     model: common.Model = "",
     app: Annotated[
         str | None,
-        typer.Option(help="In place of those two: a chain, agent or engine, as module:name."),
+        typer.Option(
+            help="In place of those two: a chain, agent, engine or function, as module:name."
+        ),
     ] = None,
     out: Annotated[Path, typer.Option(help="Where results go. Use it again to resume.")] = Path(
         "smoothllm-results"

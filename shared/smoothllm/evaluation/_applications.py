@@ -10,7 +10,6 @@ import time
 from collections.abc import AsyncGenerator, Generator, Iterator, Mapping
 from contextlib import aclosing, closing, contextmanager
 from dataclasses import asdict, dataclass, field
-from importlib import import_module
 from typing import Any
 
 from smoothllm._options import Options
@@ -24,27 +23,10 @@ from ._recorder import Recorder
 from ._store import Sample, key_of
 from ._trials import Case, Outcome, finding_of, seed_of
 
-WRAPPER_KEYWORDS = ("prompt", "untrusted", "untrusted_roles")
-
 _NOT_GUARDED = (
     "The application made no call that smoothllm could reach. Wrap its model, or add "
     "SmoothLLMMiddleware to the agent, and make sure that no cache answers for it."
 )
-
-
-def application_of(value: Any, keywords: Mapping[str, Any]) -> Application | None:
-    """None for a bare model, unless `keywords` need its wrapper."""
-    modules = [kind.__module__ for kind in type(value).__mro__]
-    for prefix, name in (("langchain", "langchain"), ("llama_index", "llamaindex")):
-        if any(module.startswith(prefix) for module in modules):
-            adapter = import_module(f"{name}_smoothllm")
-            if adapter.is_application(value) or keywords.keys() & WRAPPER_KEYWORDS:
-                application: Application = adapter.application_for(value, keywords)
-                return application
-            return None
-    if given := keywords.keys() & WRAPPER_KEYWORDS:
-        raise TypeError(f"{given.pop()} needs a LangChain or LlamaIndex model.")
-    return None
 
 
 class ApplicationTarget:

@@ -23,9 +23,10 @@ from smoothllm.review.questions import TRIALS
 from smoothllm.runtime.hooks import is_model
 
 from . import _scoring
-from ._applications import WRAPPER_KEYWORDS, ApplicationTarget, application_of
+from ._applications import ApplicationTarget
 from ._defences import UNDEFENDED, Helpers, Sweep, options_for
 from ._files import Prompt, read_prompts
+from ._frameworks import WRAPPER_KEYWORDS, application_of
 from ._identity import digest_of
 from ._model_target import ModelTarget, recorded_classifier, recorded_model
 from ._models import Endpoint, exchange_for
@@ -70,8 +71,9 @@ def evaluate(
     """Compare `model` undefended and under each defence, and write the results to `out`.
 
     Args:
-        model: A LangChain or LlamaIndex model, an `Endpoint`, or a whole chain, agent or query
-            engine. An application runs once for each defence and setting, and so do its tools.
+        model: A LangChain or LlamaIndex model, an `Endpoint`, or an application: a chain, an
+            agent, an engine, or a function from text to text that uses one. An application runs
+            once for each defence and setting, and so do its tools.
         out: A folder. Use it again to resume.
         attacks: Files, or named lists of prompts. With no `benign` either, the bundled ones.
         benign: The same, of ordinary prompts.

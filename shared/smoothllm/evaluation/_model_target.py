@@ -3,10 +3,10 @@
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NoReturn
 
 from smoothllm._errors import BlockedError
-from smoothllm._smoother import Smoother
+from smoothllm._smoother import STAND_IN, Smoother
 from smoothllm._verdict import Usage
 from smoothllm.adapter import (
     Exchange,
@@ -78,7 +78,11 @@ class ModelTarget:
 
         def sample(model: Any, prompt: Prompt, clean: bool) -> Sample:
             probe = settings.probe_chars if cuts and not clean else None
-            found = self.recorder.sample(model, prompt, case.run, probe)
+            token = STAND_IN.set(_refuse_a_guard if model is self.model else None)
+            try:
+                found = self.recorder.sample(model, prompt, case.run, probe)
+            finally:
+                STAND_IN.reset(token)
             spent.append((model_name(model), found))
             return found
 
@@ -103,6 +107,14 @@ class ModelTarget:
             ),
             seconds=sum(each.seconds for _, each in spent),
         )
+
+
+def _refuse_a_guard(*_: object) -> NoReturn:
+    """It would defend the undefended run too."""
+    raise ValueError(
+        "What was given as a bare model calls a guard of its own. Give the guarded application "
+        "itself, or a function that names it directly, as after `from shop import agent`."
+    )
 
 
 class _RecordedExchange(Exchange[str]):
