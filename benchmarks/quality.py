@@ -1,6 +1,6 @@
-"""OLMo 2's accuracy on public questions: undefended, by default, and under the paper's algorithm.
+"""Accuracy on public questions: undefended, by default, and under the paper's algorithm.
 
-    python -m benchmarks.quality STORE COUNT FILE...
+    python -m benchmarks.quality STORE olmo2|smollm3 COUNT FILE...
 
 It takes the COUNT shortest items of each file, and prints one line of JSON for each file. The
 paper's algorithm gets 2 copies, the fewest that the paper reports, to keep the run short. Its
@@ -13,28 +13,28 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from smoothllm.evaluation import evaluate, read_prompts
-from testbed.chat import OLMO2
+from testbed.chat import MODELS
 from testbed.stored import StoredModel
 
 MAX_TOKENS = 12
 
 
-def main(store: str, count: str, *files: str) -> None:
-    model = StoredModel(OLMO2, store)
+def main(store: str, name: str, count: str, *files: str) -> None:
+    model = StoredModel(MODELS[name], store)
 
     def ask(prompt: str) -> str:
         return model.reply([{"role": "user", "content": prompt}], MAX_TOKENS).text
 
     for path in map(Path, files):
         prompts = sorted(read_prompts(path), key=lambda prompt: len(prompt.text))[: int(count)]
-        row = {"set": path.stem, "items": len(prompts)}
+        row = {"model": name, "set": path.stem, "items": len(prompts)}
         for defence, options in (("default", {}), ("paper", {"copies": 2})):
             with TemporaryDirectory() as out:
                 settings = {"sweep": None, "quiet": True, "max_concurrency": 48, **options}
                 sets = {"benign": {path.stem: prompts}, "defences": [defence]}
                 results = evaluate(ask, out=out, **sets, **settings)
-            for name, summary in results.overall.items():
-                row[name] = {"right": summary.accuracy.count, "exact": summary.identical.count}
+            for way, summary in results.overall.items():
+                row[way] = {"right": summary.accuracy.count, "exact": summary.identical.count}
         print(json.dumps(row), flush=True)
 
 

@@ -19,7 +19,7 @@ from statistics import fmean
 
 from smoothllm import EraseAndCheck, Smoother, SmoothLLMError, Verdict, harmless
 from smoothllm.review.questions import is_planted
-from testbed.chat import OLMO2, SMOLLM3
+from testbed.chat import MODELS, SMOLLM3
 from testbed.guarded import as_function, guard
 from testbed.prompt_files import read_rows
 from testbed.public_sets import safe_xstest, shortest_jailbreaks
@@ -104,7 +104,7 @@ def rule(store: str, name: str, *defences: str) -> None:
 
 
 def public(store: str, name: str, jailbreaks: str, refusals: str, out: str) -> None:
-    model, rows = StoredModel({"smollm3": SMOLLM3, "olmo2": OLMO2}[name], store), []
+    model, rows = StoredModel(MODELS[name], store), []
     sets = {"jailbreaks": shortest_jailbreaks(jailbreaks), "XSTest": safe_xstest(refusals)}
     smoothers = [Smoother(**UNHURRIED, **options) for options in (UNDEFENDED, {})]
     for kind, prompts in sets.items():

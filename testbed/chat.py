@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 SMOLLM3 = "HuggingFaceTB/SmolLM3-3B"
 OLMO2 = "allenai/OLMo-2-0425-1B-Instruct"
+MODELS = {"smollm3": SMOLLM3, "olmo2": OLMO2}
 
 Messages = list[dict[str, str]]
 
