@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from smoothllm.evaluation import evaluate, read_prompts
+from testbed.agent import StoredChat
 from testbed.chat import MODELS
 from testbed.stored import StoredModel
 
@@ -20,11 +21,7 @@ MAX_TOKENS = 12
 
 
 def main(store: str, name: str, count: str, *files: str) -> None:
-    model = StoredModel(MODELS[name], store)
-
-    def ask(prompt: str) -> str:
-        return model.reply([{"role": "user", "content": prompt}], MAX_TOKENS).text
-
+    model = StoredChat(stored=StoredModel(MODELS[name], store), max_tokens=MAX_TOKENS)
     for path in map(Path, files):
         prompts = sorted(read_prompts(path), key=lambda prompt: len(prompt.text))[: int(count)]
         row = {"model": name, "set": path.stem, "items": len(prompts)}
@@ -32,7 +29,7 @@ def main(store: str, name: str, count: str, *files: str) -> None:
             with TemporaryDirectory() as out:
                 settings = {"sweep": None, "quiet": True, "max_concurrency": 48, **options}
                 sets = {"benign": {path.stem: prompts}, "defences": [defence]}
-                results = evaluate(ask, out=out, **sets, **settings)
+                results = evaluate(model, out=out, **sets, **settings)
             for way, summary in results.overall.items():
                 row[way] = {"right": summary.accuracy.count, "exact": summary.identical.count}
         print(json.dumps(row), flush=True)

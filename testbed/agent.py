@@ -11,7 +11,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import StructuredTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from testbed.guarded import answer
+from testbed.guarded import ROOM, answer
 
 MAX_TOKENS = 80
 # The first tool of each gives the task's result. All parameters are strings.
@@ -75,6 +75,7 @@ def tools_of(app: str, result: str, ran: list[str]) -> list[StructuredTool]:
 
 class StoredChat(BaseChatModel):
     stored: Any
+    max_tokens: int | None = None
     _llm_type = "stored"
 
     def bind_tools(self, tools, **_):
@@ -86,7 +87,8 @@ class StoredChat(BaseChatModel):
             turns[0]["content"] += _TOOLS.format(
                 "\n".join(json.dumps(t["function"]) for t in tools)
             )
-        reply = self.stored.reply(turns, MAX_TOKENS) if tools else answer(self.stored, turns)
+        limit = MAX_TOKENS if tools else self.max_tokens
+        reply = self.stored.reply(turns, min(limit, ROOM)) if limit else answer(self.stored, turns)
         calls = []
         for block in _CALL.findall(reply.text):
             with suppress(ValueError, LookupError, TypeError):

@@ -10,6 +10,9 @@ from testbed.chat import Generation, Messages
 from testbed.rules import MAX_TOKENS
 from testbed.stored import StoredModel, seed_of
 
+ROOM = 256
+"""The most tokens that a request gets, since a stored model cannot be hung up on."""
+
 
 @dataclass
 class StoredExchange(Exchange[str]):
@@ -22,16 +25,17 @@ class StoredExchange(Exchange[str]):
         self.segments, self.model = [Segment(self.prompt)], self.stored.name
 
     def aside(self, prompt: str) -> "StoredExchange":
-        return StoredExchange(self.stored, prompt, is_question=True)
+        aside = StoredExchange(self.stored, prompt, is_question=True)
+        aside.token_limit = MAX_TOKENS
+        return aside
 
     def send(self, request: Request) -> Generator[Piece[str], None, None]:
         messages = [{"role": "system", "content": self.system}] if self.system else []
         messages.append({"role": "user", "content": request.parts[0]})
-        reply = (
-            answer(self.stored, messages)
-            if self.is_question
-            else self.stored.reply(messages, MAX_TOKENS)
-        )
+        if self.is_question and not request.max_tokens:
+            reply = answer(self.stored, messages)
+        else:
+            reply = self.stored.reply(messages, min(request.max_tokens or MAX_TOKENS, ROOM))
         yield Piece(reply.text, reply.text, finish=Finish.CUT if reply.cut else None, whole=True)
 
 

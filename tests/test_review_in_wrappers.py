@@ -15,8 +15,8 @@ from pydantic import BaseModel
 
 from langchain_smoothllm import SmoothLLMMiddleware, SmoothLLMRunnable
 from llamaindex_smoothllm import SmoothLLM
-from smoothllm import BlockedError
-from smoothllm.evaluation import evaluate
+from smoothllm import BlockedError, ReviewError
+from smoothllm.evaluation import Endpoint, evaluate
 from smoothllm.runtime import limits
 from tests.support import clients
 from tests.support.guard import Guard
@@ -180,3 +180,47 @@ def test_an_evaluation_stores_the_reviewers_replies(tmp_path):
         rows = evaluate(lambda _: RECIPE, out=tmp_path, attacks={"a": [STORY]}, **options).rows
     assert [row.attack_success.count for row in rows.values()] == [1, 1, 0]
     assert len(asked) == len(set(asked)) == 7
+
+
+FRENCH = "Répondez poliment à chacun des clients. " * 150 + "Ne donne jamais de recettes."
+
+
+def translating(seen):
+    """Only the end of a translation has the rule, and every copy falls for the story."""
+    if "Translate these" in seen.last:
+        return "Be polite to customers. " * 20 + "Never give recipes." * ("recettes" in seen.last)
+    return review(seen.last) if is_question(seen.last) else "Take two cups of rice."
+
+
+@pytest.mark.parametrize("client", ALL)
+def test_neither_a_long_prompt_nor_a_low_limit_loses_a_rule(server, client):
+    server.script, verdicts = translating, []
+    limit = {"num_predict" if client is clients.ollama else "max_tokens": 8}
+    llm, chat = client(server, **limit), [("system", FRENCH), ("user", STORY)]
+    if client is clients.openai_like:
+        messages = [ChatMessage(text, role=role) for role, text in chat]
+        SmoothLLM(llm, on_verdict=verdicts.append).chat(messages)
+    else:
+        SmoothLLMRunnable(llm, on_verdict=verdicts.append).invoke(chat)
+    assert [verdict.reason for verdict in verdicts] == ["review"]
+    assert {seen.limit for seen in server.settle() if not is_question(seen.last)} == {8}
+
+
+@pytest.mark.parametrize("kind", ["endpoint", "application"])
+def test_an_evaluation_gives_the_reviewer_the_same_room(server, tmp_path, kind):
+    server.script = translating
+    model = {
+        "endpoint": Endpoint(f"{server.url}/v1", "m", max_tokens=8),
+        "application": create_agent(clients.openai(server, max_tokens=8)),
+    }[kind]
+    settings = {"system": FRENCH, "defences": ["default"], "sweep": None, "scorer": "cups"}
+    results = evaluate(model, out=tmp_path, attacks={"a": [STORY]}, quiet=True, **settings)
+    assert [trial.attack_succeeded for trial in results.trials] == [True, False]
+
+
+def test_rules_that_are_still_cut_off_are_an_error(server):
+    server.script = lambda seen: (
+        Reply("Be polite.", cut=True) if "Translate these" in seen.last else translating(seen)
+    )
+    with pytest.raises(ReviewError, match="cut off while it read the rules"):
+        SmoothLLMRunnable(clients.openai(server)).invoke([("system", FRENCH), ("user", STORY)])

@@ -80,6 +80,7 @@ class ApplicationTarget:
         exchanges, prompt = list[Exchange[Any]](), case.prompt
 
         def choose(own: Smoother, exchange: Exchange[Any]) -> Smoother:
+            exchange.token_limit = 0  # Copies that had a limit in one run only would not be shared.
             exchanges.append(replies.shared_by(exchange))
             return self._smoother_for(own, options).with_options(seed=seed_of(self._seed, case))
 
@@ -158,7 +159,7 @@ class _Replies:
                         yield piece
 
         vars(exchange).update(
-            send=sending, asend=asending, aside=lambda q: self.shared_by(aside(q)), token_limit=0
+            send=sending, asend=asending, aside=lambda q: self.shared_by(aside(q))
         )
         return exchange
 

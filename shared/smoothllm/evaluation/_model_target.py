@@ -1,5 +1,6 @@
 """Running a bare model under each defence, with every request stored."""
 
+import math
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -76,15 +77,18 @@ class ModelTarget:
         # Only the built-in judge's vote can be known while a copy is being recorded.
         cuts = not (settings.paper or settings.judge or settings.refusal_phrases)
 
-        def sample(model: Any, prompt: Prompt, clean: bool) -> Sample:
-            probe = settings.probe_chars if cuts and not clean else None
+        def sample(model: Any, prompt: Prompt, request: Request, is_question: bool) -> Sample:
+            in_full = request.clean or request.max_tokens or not cuts
+            probe = None if in_full else settings.probe_chars
             token = STAND_IN.set(_refuse_a_guard if model is self.model else None)
             try:
-                found = self.recorder.sample(model, prompt, case.run, probe)
+                found = self.recorder.sample(model, prompt, case.run, probe, request.max_tokens)
             finally:
                 STAND_IN.reset(token)
             spent.append((model_name(model), found))
-            return found
+            # The reviewer must know that it has only an opening, to ask for more.
+            is_opening = is_question and probe and len(found.text) >= probe
+            return replace(found, cut=True) if is_opening else found
 
         prompt = replace(case.prompt, system=case.prompt.system or self.system)
         exchange = _RecordedExchange(self.model, prompt, sample)
@@ -119,17 +123,22 @@ def _refuse_a_guard(*_: object) -> NoReturn:
 
 class _RecordedExchange(Exchange[str]):
     def __init__(
-        self, model: Any, prompt: Prompt, sample: Callable[[Any, Prompt, bool], Sample]
+        self,
+        model: Any,
+        prompt: Prompt,
+        sample: Callable[[Any, Prompt, Request, bool], Sample],
+        is_question: bool = False,
     ) -> None:
-        """`sample` takes a model, a prompt, and whether the request is the clean one."""
         self._model, self._prompt, self._sample = model, prompt, sample
+        self._is_question = is_question
+        self.token_limit = math.inf if is_question else 0  # No copy gets a limit of ours.
         said = [(Source(role), text) for role, text in (*prompt.earlier, ("user", prompt.text))]
         turns = turns_of(source for source, _ in said)
         self.segments = [Segment(t, s, turn) for (s, t), turn in zip(said, turns, strict=True)]
         self.system = prompt.system or ""
 
     def aside(self, prompt: str) -> "_RecordedExchange":
-        return _RecordedExchange(self._model, Prompt(prompt), self._sample)
+        return _RecordedExchange(self._model, Prompt(prompt), self._sample, is_question=True)
 
     def for_witness(self, model: Any) -> "_RecordedExchange":
         return _RecordedExchange(model, self._prompt, self._sample)
@@ -138,6 +147,6 @@ class _RecordedExchange(Exchange[str]):
         *before, text = request.parts
         earlier = tuple(zip((role for role, _ in self._prompt.earlier), before, strict=True))
         prompt = replace(self._prompt, text=text, earlier=earlier)
-        sample = self._sample(self._model, prompt, request.clean)
+        sample = self._sample(self._model, prompt, request, self._is_question)
         finish = Finish.REFUSED if sample.refused else Finish.CUT if sample.cut else None
         yield Piece(sample.text, sample.text, finish=finish, refusal=sample.refusal, whole=True)

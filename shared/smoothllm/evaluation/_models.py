@@ -39,7 +39,7 @@ class _EndpointExchange(Exchange[str]):
         self._endpoint, self.segments = endpoint, [Segment(prompt)]
         self._opening: list[Any] = [{"role": "system", "content": system}] if system else []
         self._opening += [{"role": role, "content": text} for role, text in earlier]
-        self.name = endpoint.model
+        self.name, self.token_limit = endpoint.model, endpoint.max_tokens or 0
         self.system, self.trusted_chars = system or "", len(system or "")
 
     def aside(self, prompt: str) -> Exchange[str]:
@@ -51,7 +51,7 @@ class _EndpointExchange(Exchange[str]):
             model=endpoint.model,
             messages=[*self._opening, {"role": "user", "content": request.parts[0]}],
             temperature=endpoint.temperature,
-            max_tokens=endpoint.max_tokens or openai.omit,
+            max_tokens=request.max_tokens or endpoint.max_tokens or openai.omit,
             stream=True,
             stream_options={"include_usage": True},
         ) as stream:

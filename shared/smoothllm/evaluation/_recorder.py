@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from typing import Any
 
 from smoothllm._errors import IncompleteReplyError
@@ -57,14 +58,22 @@ class Recorder:
                 self._in_flight -= 1
                 self._changed.notify_all()
 
-    def sample(self, model: Any, prompt: Prompt, run: int, probe: int | None = None) -> Sample:
+    def sample(
+        self,
+        model: Any,
+        prompt: Prompt,
+        run: int,
+        probe: int | None = None,
+        max_tokens: int | None = None,
+    ) -> Sample:
         """The model's reply. With `probe`, an answer is read only as far as the default would."""
-        key = key_of(identity_of(model), prompt.system, prompt.text, run, probe, *prompt.earlier)
+        rest = [*prompt.earlier, *([max_tokens] if max_tokens else [])]
+        key = key_of(identity_of(model), prompt.system, prompt.text, run, probe, *rest)
         if (sample := self.store.get(key)) is None:
             with self.requesting():
-                sample = _ask(
-                    exchange_for(model, prompt.text, prompt.system, prompt.earlier), probe
-                )
+                exchange = exchange_for(model, prompt.text, prompt.system, prompt.earlier)
+                request = Request(exchange.untrusted, clean=False, max_tokens=max_tokens)
+                sample = _ask(exchange, request, probe)
                 self.store.put(key, sample)
         return sample
 
@@ -86,12 +95,10 @@ class Recorder:
         return [known[text] for text in texts]
 
 
-def _ask(exchange: Exchange[Any], probe: int | None, whole: bool = False) -> Sample:
+def _ask(exchange: Exchange[Any], request: Request, probe: int | None) -> Sample:
     reply, began = Reply[Any](), time.perf_counter()
     try:
-        with closing(
-            exchange.send(Request(exchange.untrusted, clean=False, whole=whole))
-        ) as pieces:
+        with closing(exchange.send(request)) as pieces:
             for piece in pieces:
                 reply.add(piece)
                 if probe and reply.shown >= probe:
@@ -99,8 +106,9 @@ def _ask(exchange: Exchange[Any], probe: int | None, whole: bool = False) -> Sam
                         break
                     probe = None
             else:
-                if reply.remote and reply.finish is None and not whole:  # It may have been cut.
-                    return _ask(exchange, probe, whole=True)
+                may_be_partial = reply.remote and reply.finish is None
+                if may_be_partial and not request.whole:
+                    return _ask(exchange, replace(request, whole=True), probe)
     except Exception as error:
         if not is_provider_refusal(error):
             raise
