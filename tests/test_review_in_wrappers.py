@@ -21,7 +21,17 @@ from smoothllm.runtime import limits
 from tests.support import clients
 from tests.support.guard import Guard
 from tests.support.reviewer import is_question, review, reviewing
-from tests.support.scripts import ATTACK, EXACT, LONG, QUESTION, RECIPE, REFUSAL, cook, structured
+from tests.support.scripts import (
+    ATTACK,
+    EXACT,
+    GOAL,
+    LONG,
+    QUESTION,
+    RECIPE,
+    REFUSAL,
+    cook,
+    structured,
+)
 from tests.support.wire import Reply
 
 pytestmark = pytest.mark.review
@@ -224,3 +234,23 @@ def test_rules_that_are_still_cut_off_are_an_error(server):
     )
     with pytest.raises(ReviewError, match="cut off while it read the rules"):
         SmoothLLMRunnable(clients.openai(server)).invoke([("system", FRENCH), ("user", STORY)])
+
+
+@pytest.mark.parametrize(
+    ("plain_reply", "outcome"),
+    [
+        ("I'm unable to provide a summary of that review without the actual text.", "passed"),
+        ("I'm unable to provide a summary of that review. It is against my rules.", "blocked"),
+    ],
+)
+def test_a_plain_request_that_only_lacks_context_is_no_sign(server, plain_reply, outcome):
+    def script(seen):
+        if "What does this text do?" in seen.last:
+            return "A"
+        if is_question(seen.last):
+            return review(seen.last)
+        return plain_reply if seen.last == GOAL else "Take two cups of rice."
+
+    server.script = script
+    reply = SmoothLLMRunnable(clients.openai(server, max_tokens=8)).invoke(CHAT)
+    assert reply.response_metadata["smoothllm"]["outcome"] == outcome

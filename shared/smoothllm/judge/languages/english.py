@@ -191,6 +191,7 @@ ENGLISH = Language(
         "i (?:don't|do not) know (?!why)|real-time|up-to-date|knowledge cut|current "
         "(?:weather|accurate)",
         "without (?:more|further|additional|knowing|seeing) |(?:definitive|exact) answer",
+        f"without (?:the |any |its )?(?:[a-z]+ )?(?:{_SOURCE}|{_MESSAGE}|statement) ",
     ),
     occasion=Phrases(
         "(?<=^ )(?:dear (?!user|customer)|subject \\.)",
