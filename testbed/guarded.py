@@ -20,6 +20,7 @@ class StoredExchange(Exchange[str]):
     prompt: str
     system: str = ""
     is_question: bool = False
+    replays = True
 
     def __post_init__(self) -> None:
         self.segments, self.model = [Segment(self.prompt)], self.stored.name

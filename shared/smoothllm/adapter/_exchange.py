@@ -108,6 +108,8 @@ class Exchange(ABC, Generic[T]):
     """The clean request has effects on the provider's side, so it waits for the vote."""
     streams_may_break: bool = False
     """A stream can end early with no error, and `send` heeds `Request.whole`."""
+    replays: bool = False
+    """`send` may give a stored reply, so its speed says nothing about the model's."""
     token_limit: float = 0
     """The model's own limit on a reply, or infinity. 0 if `send` ignores `Request.max_tokens`."""
     client_retries: int = 0

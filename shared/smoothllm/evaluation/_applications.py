@@ -159,7 +159,7 @@ class _Replies:
                         yield piece
 
         vars(exchange).update(
-            send=sending, asend=asending, aside=lambda q: self.shared_by(aside(q))
+            send=sending, asend=asending, aside=lambda q: self.shared_by(aside(q)), replays=True
         )
         return exchange
 

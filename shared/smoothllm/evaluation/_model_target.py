@@ -122,6 +122,8 @@ def _refuse_a_guard(*_: object) -> NoReturn:
 
 
 class _RecordedExchange(Exchange[str]):
+    replays = True
+
     def __init__(
         self,
         model: Any,

@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 
 from smoothllm.adapter import Exchange, Finish, Request
 from smoothllm.runtime.faults import refuses_to_stream
-from smoothllm.runtime.jobs import RequestJob
+from smoothllm.runtime.jobs import Job, RequestJob
 from smoothllm.runtime.reply import Reply
 from smoothllm.runtime.scheduler import Plan, Scheduler
 
@@ -77,7 +77,7 @@ class Asker(Generic[T]):
         def arrived() -> list[RequestJob[T]]:
             return [job for job in jobs if job.paused or job.done]
 
-        yield from scheduler.until(lambda: any(job.paused or job.done for job in scheduler.jobs))
+        yield from scheduler.until(lambda: arrived() or any(map(self._sets_pace, scheduler.jobs)))
         patience = 2 * scheduler.elapsed + 2
         while not arrived():
             before = first.began and len(first.reply.pieces)
@@ -90,6 +90,13 @@ class Asker(Generic[T]):
             if job is not winner:
                 scheduler.driver.abandon(job)
         return winner
+
+    def _sets_pace(self, job: Job) -> bool:
+        """Whether it shows how long ours may take. A short question is no measure for a copy."""
+        if not isinstance(job, RequestJob) or job.exchange.replays:
+            return False
+        is_comparable = self.stops or job.request.clean or job.exchange is self.exchange
+        return is_comparable and (job.paused or job.done) and bool(job.reply.pieces)
 
     def _start(self, request: Request, chars: int | None) -> RequestJob[T]:
         job = RequestJob(self.exchange, request, Reply(self.reasons_first), chars, self.to_helper)
