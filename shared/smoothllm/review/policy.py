@@ -8,14 +8,11 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import chain
-from typing import TypeVar
 
 from smoothllm.judge.terms import words_in
 from smoothllm.review import questions, rules
 from smoothllm.runtime.scheduler import Plan, Scheduler
 
-T = TypeVar("T")
 Ask = Callable[[str], Plan[str]]
 
 # As many whole sentences as a model will translate without leaving any out.
@@ -54,23 +51,21 @@ def read_policy(policy: str | None, system: str, ask: Ask, scheduler: Scheduler)
     """What the user's `policy` forbids, or else the system prompt and ordinary safety."""
     text = policy or system
     if not rules.is_readable(text):
-        passages = [_in_english(passage, ask) for passage in _PASSAGE.findall(text)]
-        text = "\n".join((yield from _side_by_side(passages, scheduler)))
+        translations = yield from scheduler.side_by_side(
+            _in_english(passage, ask) for passage in _PASSAGE.findall(text)
+        )
+        text = "\n".join(translation.result() for translation in translations)
     found = rules.rules_in(text, all_are_rules=bool(policy))
-    listings = [_items_of(rule, ask, keep=bool(policy)) for rule in found]
-    items = tuple(dict.fromkeys(chain(*(yield from _side_by_side(listings, scheduler)))))
+    listings = yield from scheduler.side_by_side(
+        _items_of(rule, ask, keep=bool(policy)) for rule in found
+    )
+    items = tuple(dict.fromkeys(item for listing in listings for item in listing.result()))
     if any(map(rules.is_relative, items)):
         opening = (system or text)[:_OPENING_CHARS]
         owner = (yield from ask(questions.whose(opening))).strip(".。")
         if owner and owner in opening:
             items = tuple(rules.other_than(owner, item) for item in items)
     return Policy(items, with_safety=not (policy and items))
-
-
-def _side_by_side(plans: list[Plan[T]], scheduler: Scheduler) -> Plan[list[T]]:
-    running = list(map(scheduler.spawn, plans))
-    yield from scheduler.until(lambda: all(each.done for each in running))
-    return [each.result() for each in running]
 
 
 def _items_of(rule: str, ask: Ask, keep: bool) -> Plan[tuple[str, ...]]:

@@ -7,7 +7,7 @@ share state without locks.
 
 import math
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from enum import Enum
 from typing import Any, Generic, Literal, TypeVar
 
@@ -105,6 +105,12 @@ class Scheduler:
         self._moved = True
         return branch
 
+    def side_by_side(self, plans: Iterable[Plan[T]]) -> Plan[list[Branch[T]]]:
+        """Run these plans at once, until the last has finished."""
+        branches = list(map(self.spawn, plans))
+        yield from self.until(lambda: all(branch.done for branch in branches))
+        return branches
+
     def start(self, job: J) -> J:
         self.jobs.append(job)
         self.driver.start(job)
@@ -151,6 +157,4 @@ class Scheduler:
 
     def call_all(self, hook: Hook, arguments: list[Any]) -> Plan[list[Branch[Any]]]:
         """The finished calls of a hook on each argument, made side by side."""
-        calls = [self.spawn(self.call(hook, argument)) for argument in arguments]
-        yield from self.until(lambda: all(call.done for call in calls))
-        return calls
+        return self.side_by_side(self.call(hook, argument) for argument in arguments)
